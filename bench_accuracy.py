@@ -79,10 +79,11 @@ def _tuned_accuracies(X: Array, X_star: Array, y: Array) -> list[float]:
     """
     train, validation, test = slice(100), slice(100, 200), slice(200, None)
     scale = 1 / (X.shape[1] * X[train].var())
-    grid = list(itertools.product((0.1, 1, 10, 100), (scale / 10, scale)))
+    widths = (scale / 10, scale)  # each method tries 40 settings
+    grid = itertools.product(np.geomspace(0.1, 100, 20), widths)
     plain = [SVC(C=C, gamma=width).fit(X[train], y[train]) for C, width in grid]
-    plus, settings = [], list(itertools.product(grid, (0.01, 0.1, 1, 10, 100)))
-    for (C, width), gamma in settings:
+    plus, settings = [], [*itertools.product((0.1, 1, 10, 100), widths, (0.01, 0.1, 1, 10, 100))]
+    for C, width, gamma in settings:
         with warnings.catch_warnings(), contextlib.suppress(svmplus.ConvergenceError):
             warnings.filterwarnings("ignore", ".*w = 0")  # such a model loses on validation
             model = svmplus.SVMPlus(C=C, gamma=gamma, gamma_x=width)

@@ -1,0 +1,16 @@
+"""Packages that only some tests need. A test that touches a missing one is skipped."""
+
+import pytest
+
+
+class Lazy:
+    def __init__(self, module):
+        self.module = module
+
+    def __getattr__(self, name):
+        if name.startswith(("_", "pytest")):  # collection probes every global
+            raise AttributeError(name)
+        return getattr(pytest.importorskip(self.module), name)
+
+
+pd, sparse, da = Lazy("pandas"), Lazy("scipy.sparse"), Lazy("dask.array")

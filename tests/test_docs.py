@@ -1,0 +1,43 @@
+"""The examples in docstrings and in the manual run, and the names that it cites exist."""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+import milkink
+import svmplus
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("module", [milkink, svmplus])
+def test_docstring_examples(module):
+    result = doctest.testmod(module)
+    assert result.attempted > 0
+    assert result.failed == 0
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if ">>>" in p.read_text("utf-8")], ids=lambda p: p.name
+)
+def test_examples_in_the_manual(page):
+    text = page.read_text("utf-8").replace("```", "")
+    for package in set(re.findall(r">>> (?:import|from) (\w+)", text)):
+        pytest.importorskip(package)
+    examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
+    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
+
+
+def test_cited_functions_tests_and_files_exist():
+    code = "".join(
+        path.read_text("utf-8") for path in [*ROOT.glob("*.py"), *ROOT.glob("tests/*.py")]
+    )
+    for page in PAGES:
+        text = page.read_text("utf-8")
+        for name in re.findall(r"`((?:test)?_\w+)`", text):
+            assert f"def {name}(" in code, (page.name, name)
+        for link in re.findall(r"\]\(([\w./-]+)[)#]", text):
+            assert (page.parent / link).exists(), (page.name, link)

@@ -1,0 +1,129 @@
+"""Bad input to milkink gets an error that names the cause, the place and the remedy."""
+
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from milkink import Bags, MILKink, barycenter_normal, certify, error, kinks, solve, subdifferential
+from optional import da, pd, sparse
+
+X, IDS = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) // 3
+BAGS, Y = np.split(X, 20), np.arange(20) % 2
+NAN, INF = np.nan, np.inf
+
+
+def fit(bags=BAGS, y=Y, **settings):
+    return MILKink(**settings).fit(bags, y)
+
+
+def bag_17(bag):
+    return [*BAGS[:17], bag, *BAGS[18:]]
+
+
+def row_52(value):
+    return np.where(np.arange(60)[:, None] == 52, [value, 0], X)
+
+
+def same_barycenters(offset):
+    rows = X + offset
+    return [rows, *np.split(rows[::-1], 3)], [0, 1, 1, 1]
+
+
+VALUE_ERRORS = [
+    (lambda: fit(bag_17([[NAN, 0]])), "bag 17 holds NaN or infinity; drop or impute"),
+    (lambda: fit(Bags(row_52(INF), 100 - IDS)), r"bag 17 \(id 83\) holds NaN or inf"),
+    (lambda: fit(Bags(row_52(NAN), np.arange(60) % 20)), "bag 12 "),
+    (lambda: fit(Bags(sparse.csr_array(row_52(NAN)), IDS)), "bag 17 .* NaN"),
+    (lambda: fit(Bags(da.from_array(row_52(NAN), 7), IDS)), "bag 17 .* NaN"),
+    (lambda: fit(Bags(row_52(NAN), IDS), normal=[0, 1]), "bag 17 .* NaN"),
+    (lambda: fit(normal=[1, 1]).predict(bag_17([[-INF, 0], [1, 1]])), "bag 17 holds NaN or inf"),
+    (lambda: fit().instance_scores(bag_17([[0, NAN]])), "bag 17 holds NaN"),
+    (lambda: fit(bag_17(np.ma.masked_equal([[0, 1]], 0))), "bag 17 has masked values"),
+    (lambda: fit([bag * 1e200 for bag in BAGS]), "overflow; standardise"),
+    (lambda: Bags(X[:3], [1, NAN, 2]), "ids is missing for row 1"),
+    (lambda: Bags(X[:3], ["a", "b", NAN]), "ids is missing for row 2"),
+    (lambda: Bags(X[:3], ["a", None, "b"]), "ids is missing for row 1"),
+    (lambda: Bags(X[:3], pd.array(["a", None, "b"], dtype="string")), "ids is missing for row 1"),
+    (lambda: Bags(X, IDS[1:]), "59 ids for 60 rows"),
+    (lambda: Bags(X, IDS[:, None]), r"ids must be 1-D but has shape \(60, 1\)"),
+    (lambda: Bags(X[:0], []), r"X is empty, with shape \(0, 2\)"),
+    (lambda: Bags(da.from_array(X)[da.from_array(IDS) > 0], IDS), "compute_chunk_sizes"),
+    (lambda: Bags(X, IDS).labels(Y), "20 row_labels for 60 rows"),
+    (lambda: Bags(X[:2], [1, 1]).labels([1, NAN]), "row_labels is missing for row 1"),
+    (lambda: fit(y=[*Y[:19], None]), "y is missing for bag 19"),
+    (lambda: fit(bag_17(X[:0])), r"bag 17 is empty, with shape \(0, 2\)"),
+    (lambda: fit(bag_17([])), "bag 17 is empty"),
+    (lambda: fit([], []), "no bags"),
+    (lambda: fit(bag_17([[1, 2, 3]])), "bag 17 has 3 features but bag 0 has 2"),
+    (lambda: fit(bag_17([[1, 2], [3]])), "bag 17 has rows of different lengths"),
+    (lambda: fit(X), r"flat matrix of shape \(60, 2\); pass Bags\(X, ids\)"),
+    (lambda: fit(pd.DataFrame(X)), r"flat matrix of shape \(60, 2\)"),
+    (lambda: fit(X.tolist()), r"bag 0 must have shape .* has \(2,\); .* Bags\(X, ids\)"),
+    (lambda: fit(y=Y[IDS]), r"60 labels for 20 bags of 60 instances; .*\.labels"),
+    (lambda: fit(y=[Y[IDS][:k] for k in range(1, 21)]), "y must be 1-D .* one a bag"),
+    (lambda: fit().score(BAGS, [1]), "1 labels for 20 bags"),
+    (lambda: fit(y=[1] * 20), "one class only: all 20 bags are 1"),
+    (lambda: fit(y=["inactive", "active"] * 10), "no evident positive class .* y == 'active'"),
+    (lambda: fit(y=Y + 1), r"no evident positive class among \[1, 2\]"),
+    (lambda: fit(y=Y - 1), r"no evident positive class among \[-1, 0\]"),
+    (lambda: fit(y=np.arange(20) % 3 - 1), "no evident positive class"),
+    (lambda: fit(Bags(X, -IDS), pd.Series(Y[IDS]).groupby(-IDS).max()), "groupby; use Bags.labels"),
+    (lambda: fit(pd.Series(BAGS), pd.Series(Y)[::-1]), "another order"),
+    (lambda: fit([[[1], [3]], [[2]]], [0, 1]), "barycenters .* coincide"),
+    (lambda: fit([[[0]], [[0]]], [0, 1]), "barycenters .* coincide"),
+    (lambda: fit(*same_barycenters(0.1)), "barycenters .* coincide"),
+    (lambda: fit(*same_barycenters(-X.mean(axis=0))), "barycenters .* coincide"),
+    (lambda: barycenter_normal(*same_barycenters(1e6)), "barycenters .* coincide"),
+    (lambda: fit().predict([[[1, 2, 3]]]), "3 features but fit saw 2"),
+    (lambda: MILKink().predict(BAGS), "not fitted; call fit"),
+    (lambda: fit(method="scna"), r"method must be one of \('scan', 'select'\); got 'scna'"),
+    (lambda: solve([1], [1], method="sort"), "method must be one of"),
+    (lambda: fit(formulation="1"), r"formulation must be one of \(1, 2\)"),
+    (lambda: kinks(BAGS, Y, [1, 1], formulation=3), "formulation must be one of"),
+    (lambda: MILKink().set_params(m=1), "name must be one of .*'M'"),
+    *[(lambda M=M: fit(M=M), "M must be a positive, finite") for M in (0, -1, NAN, INF, "1")],
+    *[(lambda t=t: certify([1], [1], 0, tol=t), "tol must be 0 or") for t in (-1, NAN, INF, None)],
+    (lambda: fit(normal=[1, 2, 3]), r"normal has shape \(3,\); these bags need \(2,\)"),
+    (lambda: kinks(BAGS, Y, [1, NAN]), "w holds NaN"),
+    (lambda: solve([], [1]), r"alpha must be a non-empty 1-D array but has shape \(0,\)"),
+    (lambda: solve([1], [[1]]), r"beta must be .* \(1, 1\)"),
+    (lambda: solve([1, NAN], [1]), "alpha holds NaN"),
+    (lambda: solve([1], [Fraction(1), INF]), "beta holds NaN or infinity"),
+    (lambda: error([1], [1], NAN), "gamma holds NaN"),
+    (lambda: subdifferential([1], [1], [0, 1]), "gamma must be one number"),
+]
+TYPE_ERRORS = [
+    (lambda: fit(bag_17([["1", "2"]])), "bag 17 must hold real numbers but holds str"),
+    (lambda: fit(bag_17(X * 1j)), "bag 17 must hold real numbers but holds complex"),
+    (lambda: fit(bag_17([[1, None]])), "bag 17 .* NoneType; encode or drop"),
+    (lambda: Bags(pd.DataFrame({"x": [1], "id": ["a"]}), [0]), "X must hold real .* str"),
+    (lambda: Bags(sparse.csr_array(X * 1j), IDS), "X must hold real .* complex"),
+    (lambda: Bags(X[:2], [1, "1"]), "ids mixes types"),
+    (lambda: Bags(X, IDS)["a"], "position in ids, an integer"),
+    (lambda: Bags(X, IDS)[np.arange(2)], "position in ids, an integer"),
+    (lambda: fit(dict(enumerate(BAGS))), "bags is a dict; pass a list"),
+    (lambda: fit(None), "bags is a NoneType"),
+    (lambda: certify([1], [1], "0"), "gamma must hold real numbers"),
+]
+
+
+@pytest.mark.parametrize(
+    ("kind", "call", "message"),
+    [pytest.param(ValueError, *case, id=case[1]) for case in VALUE_ERRORS]
+    + [pytest.param(TypeError, *case, id=case[1]) for case in TYPE_ERRORS],
+)
+def test_bad_input_is_named(kind, call, message):
+    with pytest.raises(kind, match=message):
+        call()
+
+
+def test_a_failed_fit_leaves_the_estimator_as_it_was():
+    model = fit()
+    before = pickle.dumps(model)
+    with pytest.raises(ValueError, match="coincide"):
+        model.fit([[[1], [3]], [[2]]], [-1, 1])
+    with pytest.raises(UserWarning, match="span"):  # the suite turns warnings into errors
+        model.fit([[[0]], [[1e-9]]], [-1, 1])
+    assert pickle.dumps(model) == before

@@ -1,0 +1,179 @@
+"""Every form of the same data gives the same model, without a copy of X."""
+
+import tracemalloc
+import warnings
+
+import numpy as np
+import pytest
+
+import milkink
+import references as ref
+import strategies as gen
+from optional import pd, sparse
+
+BAGS, Y = gen.gaussian_bags(0, n=4)
+BAGS = [(3 * bag).round() for bag in BAGS]
+X, IDS = np.concatenate(BAGS), np.repeat(np.arange(len(BAGS)), list(map(len, BAGS)))
+# Each bag's first row, then each bag's second and so on: mixed rows, the same order of bags.
+MIXED = np.argsort(np.concatenate([np.arange(len(bag)) for bag in BAGS]), kind="stable")
+
+
+def read_only(array):
+    array = array.copy()
+    array.flags.writeable = False
+    return array
+
+
+def assert_fits_as_the_paper_says(given, bags, y):
+    bags = [np.asarray(bag, dtype=float) for bag in bags]
+    a, b = np.array(ref.barycenters(bags, y), dtype=float)
+    for formulation in (1, 2):
+        model = milkink.MILKink(formulation=formulation).fit(given, y)
+        alpha, beta = ref.kinks_6_7(bags, y, 1e6 * (b - a), formulation)
+        least, (low, high) = ref.brute_force(alpha, beta)
+        expected = [
+            bag @ (1e6 * (b - a)) - float(low if least else (low + high) / 2) for bag in bags
+        ]
+        assert model.coef_ == pytest.approx(1e6 * (b - a), abs=1e-6)
+        assert model.n_features_in_ == len(a)
+        assert model.decision_function(given) == pytest.approx(list(map(max, expected)), abs=1e-5)
+        for scores, wanted in zip(model.instance_scores(given), expected, strict=True):
+            assert scores == pytest.approx(wanted, abs=1e-5)
+
+
+FORMS = {
+    "list": lambda: BAGS,
+    "tuple": lambda: tuple(BAGS),
+    "nested lists": lambda: [bag.tolist() for bag in BAGS],
+    "object array": lambda: np.array(BAGS, dtype=object),
+    "Series": lambda: pd.Series(BAGS),
+    "DataFrames": lambda: list(map(pd.DataFrame, BAGS)),
+    "mixed types": lambda: [b.astype(["i1", "f4", "O"][i % 3]) for i, b in enumerate(BAGS)],
+    "narrow types": lambda: [b.astype(["i1", "f4"][i % 2]) for i, b in enumerate(BAGS)],
+    "read-only bags": lambda: list(map(read_only, BAGS)),
+    "sparse bags": lambda: list(map(sparse.coo_matrix, BAGS)),
+    "some sparse bags": lambda: [sparse.csr_array(BAGS[0]), *BAGS[1:]],
+    "table": lambda: milkink.Bags(X, IDS),
+    "mixed rows": lambda: milkink.Bags(X[MIXED], 50.0 - IDS[MIXED]),
+    "text ids": lambda: milkink.Bags(X[MIXED].tolist(), [f"b{i}" for i in IDS[MIXED]]),
+    "DataFrame": lambda: milkink.Bags(pd.DataFrame(X), pd.Series(IDS).astype(str)),
+    "nullable": lambda: milkink.Bags(pd.DataFrame(X).astype("Int64"), pd.Categorical(IDS)),
+    "int8": lambda: milkink.Bags(X.astype(np.int8), IDS),
+    "float32": lambda: milkink.Bags(X.astype(np.float32), IDS),
+    "big-endian": lambda: milkink.Bags(X.astype(">f8"), IDS),
+    "read-only": lambda: milkink.Bags(read_only(X), read_only(IDS)),
+    "column-major": lambda: milkink.Bags(np.asfortranarray(X), IDS),
+    "strided": lambda: milkink.Bags(np.repeat(X, 2, axis=1)[:, ::2], IDS),
+    "CSR": lambda: milkink.Bags(sparse.csr_matrix(X[MIXED], dtype="f4"), IDS[MIXED]),
+    "CSC": lambda: milkink.Bags(sparse.csc_array(X.astype(int)), IDS),
+    "items of a Bags": lambda: list(milkink.Bags(sparse.coo_array(X[MIXED]), IDS[MIXED])),
+}
+
+
+@pytest.mark.parametrize("block", [12, 2**16])
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_model(form, block, monkeypatch):
+    monkeypatch.setattr(milkink, "_BLOCK", block)
+    assert_fits_as_the_paper_says(FORMS[form](), BAGS, Y)
+
+
+def test_boolean_features_and_a_3d_array():
+    cube = np.random.default_rng(0).random((len(Y), 3, 5)) < 0.3 + 0.4 * Y[:, None, None]
+    assert_fits_as_the_paper_says(cube, cube, Y)
+    assert_fits_as_the_paper_says(milkink.Bags(cube.reshape(-1, 5), np.arange(36) // 3), cube, Y)
+
+
+def test_a_memory_map(tmp_path):
+    np.save(tmp_path / "X.npy", X)
+    mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
+    assert_fits_as_the_paper_says(milkink.Bags(mapped, IDS), BAGS, Y)
+
+
+@pytest.mark.parametrize("coding", [[0, 1], [-1, 1], [False, True], [-1.0, 1.0], np.uint8([0, 1])])
+def test_labels_come_back_as_given(coding):
+    coding = np.asarray(coding)
+    model = milkink.MILKink().fit(BAGS, coding[Y])
+    assert model.classes_.tolist() == coding.tolist()
+    assert model.predict(BAGS).dtype == coding.dtype
+    assert model.predict(BAGS).tolist() == coding[1 * (model.decision_function(BAGS) > 0)].tolist()
+    assert model.score(BAGS, Y) == np.mean(model.predict(BAGS) == coding[Y])
+
+
+def test_bags_follow_first_appearance_and_any_positive_row_makes_a_positive_bag():
+    bags = milkink.Bags([[0], [1], [2], [3], [4]], [7, 3, 7, 5, 3])
+    assert (bags.ids.tolist(), len(bags)) == ([7, 3, 5], 3)
+    assert [bag.ravel().tolist() for bag in bags] == [[0, 2], [1, 4], [3]]
+    assert bags[-1].tolist() == [[3]]
+    assert bags.labels([-1, -1, 1, -1, -1]).tolist() == [1, -1, -1]
+    assert bags.labels(np.array([0, 0, 0, 0, 1], dtype=object)).tolist() == [0, 1, 0]
+
+
+def test_a_series_of_labels_in_the_order_of_the_bags_is_accepted():
+    bags = milkink.Bags(X, 50 - IDS)
+    for y in (pd.Series(Y), pd.Series(Y[IDS]).groupby(50 - IDS, sort=False).max()):
+        assert milkink.MILKink().fit(bags, y).solution_ == milkink.MILKink().fit(bags, Y).solution_
+
+
+def test_a_given_normal_is_taken_as_it_is_and_copied():
+    w = np.array([1.0, 0, 2, -1])
+    model = milkink.MILKink(normal=w, method="select").fit(BAGS, Y)
+    assert model.solution_.interval == ref.brute_force(*ref.kinks_6_7(BAGS, Y, w, 1))[1]
+    assert model.coef_.tolist() == w.tolist()
+    assert not np.shares_memory(model.coef_, w)
+
+
+def test_a_bag_on_the_hyperplane_is_negative():
+    model = milkink.MILKink(normal=[1]).fit([[[0]], [[4]]], [0, 1])
+    assert model.predict([[[2]], [[2.5]]]).tolist() == [0, 1]
+    assert model.score([[[2]]], [0]) == 1
+
+
+@pytest.mark.parametrize("method", ["scan", "select"])
+def test_kinks_are_not_changed(method):
+    alpha, beta = read_only(np.array([6.0, 1, 4])), read_only(np.array([-5.0, -2]))
+    assert milkink.certify(alpha, beta, milkink.solve(alpha, beta, method=method).gamma)
+
+
+ROWS = 100_000
+LARGE = {
+    "float64": lambda X, ids: milkink.Bags(X, ids),
+    "float32": lambda X, ids: milkink.Bags(X.astype("f4"), ids),
+    "strided": lambda X, ids: milkink.Bags(X[:, ::2], ids),
+    "mixed rows": lambda X, ids: milkink.Bags(X, np.arange(ROWS) % 10_000),
+    "list": lambda X, ids: np.split(X, 10_000),
+    "one giant bag": lambda X, ids: np.split(X.astype("f4"), range(1, 10_000)),
+    "sparse": lambda X, ids: milkink.Bags(sparse.csr_array(X * (X > 0.99)), ids),
+    "sparse bags": lambda X, ids: list(map(sparse.csr_array, np.split(X * (X > 0.99), 4))),
+}
+
+
+@pytest.mark.parametrize("form", LARGE)
+def test_fit_needs_at_most_64_bytes_an_instance(form):
+    bags = LARGE[form](np.random.default_rng(0).random((ROWS, 50)), np.arange(ROWS) // 10)
+    tracemalloc.start()
+    milkink.MILKink().fit(bags, np.arange(len(bags)) % 2 == 0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak <= 64 * ROWS
+
+
+@pytest.mark.parametrize(
+    ("scores", "warning"),
+    [
+        ((5, 6.9), "span only 1.9, .* raise the length of normal"),
+        ((5, 7), None),
+        ((0, 2**53 - 1), None),
+        ((0, 2**53), "reach 9.01e.15, .* lower the length of normal"),
+        ((-(2**53), 0), "reach 9.01e.15"),
+    ],
+)
+def test_fit_warns_exactly_when_the_margin_is_out_of_scale(scores, warning):
+    with pytest.warns(match=warning) if warning else warnings.catch_warnings(record=True) as seen:
+        milkink.MILKink(normal=[1]).fit(np.reshape(scores, (2, 1, 1)), [0, 1])
+    assert [w.filename for w in seen] == [__file__] * bool(warning)
+
+
+@pytest.mark.parametrize(("scale", "remedy"), [(1e-6, "raise M"), (1e6, "lower M")])
+def test_the_warnings_name_m(scale, remedy):
+    with pytest.warns(UserWarning, match=remedy):
+        milkink.MILKink().fit([bag * scale for bag in BAGS], Y)

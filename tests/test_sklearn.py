@@ -1,0 +1,104 @@
+"""Both estimators work in scikit-learn's tools, with metadata routing on and off."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import strategies as gen
+from milkink import Bags, MILKink
+from svmplus import SVMPlus
+
+sklearn = pytest.importorskip("sklearn")
+from sklearn.base import clone, is_classifier  # noqa: E402
+from sklearn.metrics import roc_auc_score  # noqa: E402
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score  # noqa: E402
+from sklearn.pipeline import make_pipeline  # noqa: E402
+from sklearn.preprocessing import FunctionTransformer, StandardScaler  # noqa: E402
+
+BAGS, LABELS = gen.gaussian_bags(0, bags=30)
+TABLE = Bags(np.concatenate(BAGS), np.repeat(np.arange(30), list(map(len, BAGS))))
+X, Y, X_STAR = gen.noisy_points(0, n=45)
+
+
+@pytest.fixture(autouse=True, params=[False, True], ids=["no routing", "routing"])
+def routing(request):
+    with sklearn.config_context(enable_metadata_routing=request.param):
+        yield request.param
+
+
+def by_hand(fit, data, y, scoring):
+    """Three stratified folds. `fit` takes the training rows and returns a decision function."""
+    scores = []
+    for train, test in StratifiedKFold(3).split(y, y):
+        values = fit(train)([data[i] for i in test])
+        accuracy = np.mean((values > 0) == (y[test] > 0))
+        scores.append(roc_auc_score(y[test], values) if scoring == "roc_auc" else accuracy)
+    return scores
+
+
+def milkink_by_hand(scoring=None, formulation=1):
+    def fit(train):
+        model = MILKink(formulation=formulation)
+        return model.fit([BAGS[i] for i in train], LABELS[train]).decision_function
+
+    return by_hand(fit, BAGS, LABELS, scoring)
+
+
+def svmplus_by_hand(scoring=None, C=1):
+    def fit(train):
+        scale = StandardScaler().fit(X[train]).transform
+        model = SVMPlus(C=C).fit(scale(X[train]), Y[train], X_star=X_STAR[train])
+        return lambda rows: model.decision_function(scale(rows))
+
+    return by_hand(fit, X, Y, scoring)
+
+
+@pytest.mark.parametrize(
+    ("model", "shown"),
+    [(MILKink(M=5, normal=[1, 2]), "M=5, "), (SVMPlus(C=3, kernel_x="poly"), "kernel_x='poly'")],
+)
+def test_clone_keeps_the_arguments(model, shown):
+    assert clone(model).get_params() == model.get_params()
+    assert is_classifier(model)
+    assert shown in repr(clone(model))
+
+
+@pytest.mark.parametrize("scoring", [None, "accuracy", "roc_auc"])
+@pytest.mark.parametrize("bags", [BAGS, TABLE], ids=["list", "Bags"])
+def test_cross_val_score_on_bags(bags, scoring):
+    for model in (MILKink(), make_pipeline(FunctionTransformer(), MILKink())):
+        scores = cross_val_score(model, bags, LABELS, cv=3, scoring=scoring)
+        assert scores == pytest.approx(milkink_by_hand(scoring))
+
+
+@pytest.mark.parametrize("bags", [BAGS, TABLE], ids=["list", "Bags"])
+def test_grid_search_on_bags(bags):
+    search = GridSearchCV(MILKink(), {"formulation": [1, 2]}, cv=3).fit(bags, LABELS)
+    expected = [np.mean(milkink_by_hand(formulation=f)) for f in (1, 2)]
+    assert search.cv_results_["mean_test_score"] == pytest.approx(expected)
+    assert len(search.predict(bags)) == 30
+
+
+@pytest.mark.parametrize("scoring", [None, "accuracy", "roc_auc"])
+def test_a_pipeline_gets_x_star_sliced_by_fold(routing, scoring):
+    params = {"X_star" if routing else "svmplus__X_star": X_STAR}
+    pipeline = make_pipeline(StandardScaler(), SVMPlus())
+    scores = cross_val_score(pipeline, X, Y, cv=3, scoring=scoring, params=params)
+    assert scores == pytest.approx(svmplus_by_hand(scoring))
+    search = GridSearchCV(pipeline, {"svmplus__C": [0.1, 10]}, cv=3, scoring=scoring)
+    expected = [np.mean(svmplus_by_hand(scoring, C)) for C in (0.1, 10)]
+    assert search.fit(X, Y, **params).cv_results_["mean_test_score"] == pytest.approx(expected)
+
+
+def test_grid_search_takes_x_star_directly():
+    search = GridSearchCV(SVMPlus(), {"gamma": [0.1, 10]}, cv=3).fit(X, Y, X_star=X_STAR)
+    direct = SVMPlus(**search.best_params_).fit(X, Y, X_star=X_STAR)
+    assert search.decision_function(X) == pytest.approx(direct.decision_function(X))
+
+
+def test_fitted_estimators_survive_pickling():
+    fitted = (MILKink().fit(TABLE, LABELS), TABLE), (SVMPlus().fit(X, Y, X_star=X_STAR), X)
+    for model, data in fitted:
+        copy, data_copy = pickle.loads(pickle.dumps((model, data)))
+        assert copy.decision_function(data_copy) == pytest.approx(model.decision_function(data))

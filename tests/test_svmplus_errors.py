@@ -1,0 +1,131 @@
+"""Bad input to svmplus gets an error that names the cause, the place and the remedy."""
+
+import pickle
+import sys
+
+import numpy as np
+import pytest
+
+import references as ref
+import strategies as gen
+from optional import pd, sparse
+from svmplus import ConvergenceError, SVMPlus, certify, gram, solve
+
+X, Y, X_STAR = gen.noisy_points(0, n=20)
+K, ONES = ref.rbf(X, X, 1), np.ones(20)
+NAN, INF = np.nan, np.inf
+
+
+def fit(X=X, y=Y, X_star=X_STAR, **settings):
+    return SVMPlus(**settings).fit(X, y, X_star=X_star)
+
+
+def row_17(A, value):
+    return np.where(np.arange(20)[:, None] == 17, value, A)
+
+
+def never(A, B):
+    pytest.fail("a Gram matrix was built")
+
+
+VALUE_ERRORS = [
+    (lambda: fit(row_17(X, NAN)), "X holds NaN or infinity in row 17; drop or impute"),
+    (lambda: fit(X_star=row_17(X_STAR, INF)), "X_star holds NaN or infinity in row 17"),
+    (lambda: fit().predict(row_17(X, -INF)), "X holds NaN or infinity in row 17"),
+    (lambda: fit().slack(row_17(X_STAR, NAN)), "X_star holds NaN or infinity in row 17"),
+    (lambda: fit(np.ma.masked_less(X, 0)), "X has masked values"),
+    (lambda: fit([[1, 2], [3]]), "X has rows of different lengths"),
+    (lambda: fit(X[:, 0]), r"X must be .* has shape \(20,\); reshape"),
+    (lambda: fit(X[:0]), r"X must be a non-empty .* \(0, 4\)"),
+    (lambda: fit(X_star=X_STAR[1:]), "X_star has 19 rows but X has 20"),
+    (lambda: fit(y=[*Y[1:], NAN]), "y is missing for row 19"),
+    (lambda: fit(y=["a"] * 19 + [NAN]), "y is missing for row 19"),
+    (lambda: fit(y=["a"] * 19 + [None]), "y is missing for row 19"),
+    (lambda: fit(y=pd.array([None, *(Y[1:] > 0)], dtype="boolean")), "y is missing for row 0"),
+    (lambda: fit(y=Y[1:]), r"y has shape \(19,\) but X has 20 rows"),
+    (lambda: fit(y=X_STAR, X_star=Y), r"y has shape \(20, 2\)"),
+    (lambda: fit(y=X_STAR[:, 0], X_star=Y), "20 different values in 20 rows, like a measurement"),
+    (lambda: fit(y=["a"] * 20), "one class only: all 20 labels are a"),
+    (lambda: fit().predict(X[:, :3]), "X has 3 features but fit saw 4"),
+    (lambda: fit().slack(X), "X_star has 4 features but fit saw 2"),
+    (lambda: SVMPlus().predict(X), "not fitted; call fit"),
+    (lambda: SVMPlus().slack(X_STAR), "not fitted; call fit"),
+    (lambda: fit(kernel_x="gauss"), r"kernel_x must be one of \('linear', 'poly', 'rbf'\)"),
+    (lambda: fit(kernel_xstar="RBF"), "kernel_xstar must be one of .* got 'RBF'"),
+    (lambda: gram(X, X, kernel=K), "kernel must be one of"),
+    (lambda: fit(solver="osqp"), r"solver must be one of \('cvxpy', 'numpy'\); got 'osqp'"),
+    (lambda: solve(K, K, Y, solver="np"), "solver must be one of"),
+    (lambda: SVMPlus().set_params(cost=1), r"name must be one of \('C'"),
+    (lambda: fit(degree_x=2.5), "degree_x must be a whole number"),
+    (lambda: fit(kernel_x="poly", degree_x=999), "Gram matrix of X holds NaN .* standardise"),
+    (lambda: fit(X * 1e200), "variance of X .* standardise"),
+    (lambda: fit(X_star=X_STAR * 1e-200), "variance of X_star .* standardise"),
+    (lambda: fit(kernel_x=lambda A, B: A), r"of X must have shape \(20, 20\) but has \(20, 4\)"),
+    (lambda: fit(kernel_xstar=lambda A, B: -A @ B.T), "of X_star .* not positive semidefinite"),
+    (lambda: gram(X, X_STAR), r"A has shape \(20, 4\) and B \(20, 2\)"),
+    (lambda: solve(X, K, Y), r"K must be a square Gram matrix but has shape \(20, 4\)"),
+    (lambda: solve(K, K[1:, 1:], Y), r"K_star must have shape \(20, 20\) but has \(19, 19\)"),
+    (lambda: solve(K, np.triu(K), Y), "K_star is not symmetric"),
+    (lambda: solve(row_17(K, NAN), K, Y), "K holds NaN or infinity in row 17"),
+    (lambda: solve(1 - K, K, Y), "K of shape .* not positive semidefinite"),
+    (lambda: solve(K, (X @ X.T).astype("f4"), Y), "K_star .* semidefinite; .* float64"),
+    (lambda: certify(K, 1e-30 * (1 - K), Y, ONES, ONES), "K_star .* not positive semidefinite"),
+    (lambda: solve(K, K, Y > 0), r"both -1 and 1 and nothing else, but holds \[0.0, 1.0\]"),
+    (lambda: solve(K, K, ONES), "both -1 and 1"),
+    (lambda: solve(K, K, Y[1:]), r"y must have shape \(20,\) but has \(19,\)"),
+    (lambda: certify(K, K, Y, ONES, ONES[1:]), r"beta must have shape \(20,\) but has \(19,\)"),
+    (lambda: certify(K, K, Y, ONES, ONES, [0, 1]), r"b must have shape \(\)"),
+    (lambda: fit(max_points=19, kernel_x=never), "20 training points exceed max_points=19"),
+    (
+        lambda: fit(np.ones((20_000, 1)), np.arange(20_000) % 2, np.ones(20_000), kernel_x=never),
+        r"20000 training points exceed max_points=10000: .* about \d+ GB",
+    ),
+    (lambda: fit(max_points=None), "max_points must be a positive number"),
+    *[
+        (lambda c=call, s={name: bad}: c(**s), f"{name} must be a positive, finite number")
+        for call, names in [
+            (fit, ["C", "gamma", "tol", "gamma_x", "gamma_xstar", "degree_x"]),
+            (lambda **s: solve(K, K, Y, **s), ["C", "gamma", "tol"]),
+            (lambda **s: certify(K, K, Y, ONES, ONES, **s), ["C", "gamma", "tol"]),
+        ]
+        for name in names
+        for bad in (0, -1, NAN, INF, "auto")
+    ],
+    (lambda: fit(gamma="scale"), "gamma is not a kernel width.* gamma_x"),
+]
+TYPE_ERRORS = [
+    (lambda: SVMPlus().fit(X, Y), r"X_star is required, by name: call fit\(X, y, X_star=X_star\)"),
+    (lambda: SVMPlus().fit(X, X_STAR, Y), r"not the R package's fit\(X, X_star, y\)"),
+    (lambda: SVMPlus().fit(X, X_STAR, y=Y), "multiple values for argument 'y'"),
+    (lambda: fit(X.astype(str)), "X must hold real numbers but holds str"),
+    (lambda: fit(X_star=X_STAR * 1j), "X_star must hold real numbers but holds complex"),
+    (lambda: fit(pd.DataFrame(X).assign(name="a")), "X must hold real numbers but holds str"),
+    (lambda: fit(sparse.csr_array(X)), r"X is sparse, with shape \(20, 4\); pass X.toarray"),
+    (lambda: fit(X_star=sparse.csr_matrix(X)), r"pass X_star.toarray\(\)"),
+    (lambda: fit(y=["a", 1] * 10), "y mixes types"),
+    (lambda: fit().score(X, Y.astype(str)), "the classes are .* code it as in fit"),
+]
+
+
+@pytest.mark.parametrize(
+    ("kind", "call", "message"),
+    [pytest.param(ValueError, *case, id=case[1]) for case in VALUE_ERRORS]
+    + [pytest.param(TypeError, *case, id=case[1]) for case in TYPE_ERRORS],
+)
+def test_bad_input_is_named(kind, call, message):
+    with pytest.raises(kind, match=message):
+        call()
+
+
+def test_without_cvxpy_the_error_names_the_other_solver(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cvxpy", None)
+    with pytest.raises(ImportError, match=r'cvxpy is not installed; .* solver="numpy"'):
+        fit()
+
+
+def test_a_failed_fit_leaves_the_estimator_as_it_was():
+    model = fit(max_points=20).set_params(tol=1e-30)
+    before = pickle.dumps(model)
+    with pytest.raises(ConvergenceError):
+        model.fit(X[:, :2], Y > 0, X_star=X)
+    assert pickle.dumps(model) == before

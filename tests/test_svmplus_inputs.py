@@ -1,0 +1,83 @@
+"""Every form of the same data gives the same SVMPlus, in bounded memory."""
+
+import tracemalloc
+import warnings
+
+import numpy as np
+import pytest
+
+import strategies as gen
+from optional import pd
+from svmplus import SVMPlus
+
+X, Y, X_STAR = gen.noisy_points(0, n=30, n_star=1)
+X, X_STAR = (2 * X).round(), (2 * X_STAR).round()
+FORMS = {
+    "lists": lambda A: A.tolist(),
+    "DataFrames": lambda A: pd.DataFrame(A, index=range(30, 0, -1)),
+    "nullable": lambda A: pd.DataFrame(A).astype("Int64"),
+    "int8": lambda A: A.astype(np.int8),
+    "float32": lambda A: A.astype(np.float32),
+    "strided": lambda A: np.repeat(A, 2, axis=0)[::2],
+    "read-only": lambda A: np.broadcast_to(A, A.shape),
+    "1-D": np.squeeze,
+    "large offset": lambda A: A + 1e9,
+}
+
+
+@pytest.fixture(scope="module")
+def model():
+    return SVMPlus().fit(X, Y, X_star=X_STAR)
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_every_form_gives_the_same_model(form, model):
+    other = SVMPlus().fit(form(X), Y, X_star=form(X_STAR))
+    assert other.decision_function(form(X)) == pytest.approx(model.decision_function(X), abs=1e-5)
+    assert other.slack(form(X_STAR)) == pytest.approx(model.slack(X_STAR), abs=1e-5)
+    assert other.n_features_in_ == 4
+
+
+@pytest.mark.parametrize("coding", [[0, 1], [False, True], [0.5, 7.0], ["cat", "dog"]])
+@pytest.mark.parametrize("container", [list, lambda y: pd.Series(y, dtype="category")])
+def test_labels_come_back_as_given(coding, container, model):
+    y = container([coding[int(label > 0)] for label in Y])
+    other = SVMPlus().fit(X, y, X_star=X_STAR)
+    assert other.classes_.tolist() == coding
+    assert other.predict(X).tolist() == [coding[int(s > 0)] for s in model.decision_function(X)]
+    assert other.score(X, y) == np.mean(np.sign(model.decision_function(X)) == Y)
+
+
+def test_a_fitted_model_ignores_later_changes_to_data_and_settings(model):
+    A, B = X.copy(), X_STAR.copy()
+    other = SVMPlus().fit(A, Y, X_star=B).set_params(kernel_x="linear", C=9, gamma=9)
+    A[:], B[:] = 0, 0
+    assert other.decision_function(X) == pytest.approx(model.decision_function(X))
+    assert other.slack(X_STAR) == pytest.approx(model.slack(X_STAR))
+
+
+def test_prediction_does_not_hold_test_size_times_training_size():
+    A, y, B = gen.noisy_points(0, n=200)
+    model, many = SVMPlus(solver="numpy").fit(A, y, X_star=B), np.tile(A, (500, 1))
+    tracemalloc.start()
+    scores = model.decision_function(many)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * len(many) * len(A) / 4
+    np.testing.assert_allclose(scores, np.tile(model.decision_function(A), 500), atol=1e-12)
+
+
+@pytest.mark.parametrize("solver", ["cvxpy", "numpy"])
+def test_fit_warns_when_w_is_zero(solver):
+    rng = np.random.default_rng(0)
+    A, B, y = rng.normal(size=(80, 2)), rng.normal(size=80), np.arange(80) % 2
+    with pytest.warns(UserWarning, match='class 1 has w = 0.*kernel_xstar="rbf"') as seen:
+        SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver).fit(A, y, X_star=B)
+    assert [w.filename for w in seen] == [__file__]
+
+
+@pytest.mark.parametrize("C", [1e-5, 1, 1e3])
+def test_a_small_w_that_is_not_zero_gets_no_warning(C):
+    with warnings.catch_warnings(record=True) as seen:
+        SVMPlus(C=C).fit(X, Y, X_star=X_STAR)
+    assert seen == []

@@ -1,0 +1,129 @@
+"""Both solvers reach a certified optimum, or say that they did not."""
+
+import itertools
+
+import cvxpy
+import numpy as np
+import pytest
+from hypothesis import given
+
+import references as ref
+import strategies as gen
+import svmplus
+
+each_solver = pytest.mark.parametrize("solver", ["cvxpy", "numpy"])
+KERNELS = {
+    "linear": lambda X: X @ X.T,
+    "poly": lambda X: (1 + X @ X.T) ** 3,
+    "rbf": lambda X: ref.rbf(X, X, 1 / X.shape[1]),
+}
+
+
+def standardised(seed, kernel="rbf", kernel_star="rbf", n=64, **options):
+    """Gram matrices and labels of n points and 6 repeats."""
+    X, y, X_star = (A[np.arange(n + 6) % n] for A in gen.noisy_points(seed, n, **options))
+    X, X_star = ((A - A.mean(axis=0)) / A.std(axis=0) for A in (X, X_star))
+    return KERNELS[kernel](X), KERNELS[kernel_star](X_star), y
+
+
+def assert_optimal(data, s, C, gamma, tol=1e-6):
+    primal, dual, surplus, xi = ref.svmplus_values(*data, s.alpha, s.beta, s.b, s.b_star, C, gamma)
+    assert abs(primal - dual) <= 1.1 * tol * primal
+    assert min(surplus.min(), xi.min()) >= -1e-7
+
+
+@each_solver
+@pytest.mark.parametrize("kernel_star", ["linear", "rbf"])
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_95_percent_of_the_grid_is_certified_and_the_rest_raises(solver, kernel, kernel_star):
+    data, raised = standardised(0, kernel, kernel_star), 0
+    for C, gamma in itertools.product(10.0 ** np.arange(-3, 4), repeat=2):
+        try:
+            assert_optimal(data, svmplus.solve(*data, C=C, gamma=gamma, solver=solver), C, gamma)
+        except svmplus.ConvergenceError:
+            raised += 1
+    assert raised <= 0.05 * 49
+
+
+@given(gen.lupi_problems())
+def test_numpy_solver_agrees_with_cvxpy(p):
+    one, other = (svmplus.solve(*p.data, **p.costs, solver=s) for s in ("cvxpy", "numpy"))
+    assert other.certificate.dual == pytest.approx(one.certificate.dual, rel=2e-6)
+    change_in_w = ((one.alpha - other.alpha) * p.y) @ p.Z
+    assert change_in_w @ change_in_w <= 8e-6 * one.certificate.primal
+
+
+@pytest.mark.parametrize(
+    ("kernel", "kernel_star", "C", "gamma", "shift"),
+    [
+        ("rbf", "rbf", 10, 0.1, 0.3),
+        ("rbf", "linear", 1, 100, 0.7),
+        ("linear", "rbf", 100, 0.01, 0.7),
+        ("linear", "linear", 1000, 0.001, 3),
+    ],
+)
+def test_working_set_reaches_the_optimum_of_the_whole_problem(kernel, kernel_star, C, gamma, shift):
+    data = standardised(1, kernel, kernel_star, n=700, shift=shift)
+    assert_optimal(data, svmplus.solve(*data, C=C, gamma=gamma, solver="numpy"), C, gamma)
+
+
+def test_working_set_keeps_a_class_of_one_point():
+    data = *standardised(2, n=300)[:2], np.where(np.arange(306) == 100, 1, -1)
+    assert_optimal(data, svmplus.solve(*data, solver="numpy"), 1, 1)
+
+
+@each_solver
+def test_an_optimum_without_slack_is_certified_at_extreme_costs(solver):
+    data = standardised(0, "poly", "linear", shift=1.5)
+    solution = svmplus.solve(*data, C=1e3, gamma=1e-3, solver=solver)
+    assert_optimal(data, solution, 1e3, 1e-3)
+    assert (solution.alpha + (solution.beta - 1e3) == 0).all()
+
+
+@each_solver
+@pytest.mark.parametrize("C", [10, 100, 1000])
+def test_eigenvalues_that_trail_off_into_rounding_are_no_obstacle(solver, C):
+    X, y, X_star = gen.noisy_points(3, n=100, shift=0.4)
+    data = ref.rbf(X, X, 0.02), ref.rbf(X_star, X_star, 0.3), y
+    assert_optimal(data, svmplus.solve(*data, C=C, gamma=0.01, solver=solver), C, 0.01)
+
+
+@each_solver
+def test_zero_gram_matrices_give_a_slack_of_one(solver):
+    solution = svmplus.solve(np.zeros((4, 4)), np.zeros((4, 4)), [1, -1, 1, -1], solver=solver)
+    assert (solution.certificate.primal, solution.b_star) == pytest.approx((4, 1))
+
+
+@each_solver
+def test_a_tighter_tol_is_met(solver):
+    data = standardised(0)
+    assert_optimal(data, svmplus.solve(*data, solver=solver, tol=1e-9), 1, 1, tol=1e-9)
+
+
+@each_solver
+@pytest.mark.parametrize("settings", [{"tol": 1e-30}, {"C": 1e12, "gamma": 1e-12}, {"C": 1e300}])
+def test_an_answer_out_of_reach_raises_with_advice(solver, settings):
+    data = standardised(0, "linear", "poly", shift=0.1)
+    with pytest.raises(
+        svmplus.ConvergenceError, match=r"(?s)larger gamma or tol.*smaller C.*FAILS"
+    ):
+        svmplus.solve(*data, solver=solver, **settings)
+
+
+def test_a_solver_crash_becomes_a_convergence_error(monkeypatch):
+    def crash(*args, **kwargs):
+        raise cvxpy.SolverError
+
+    monkeypatch.setattr(cvxpy.Problem, "solve", crash)
+    with pytest.raises(svmplus.ConvergenceError, match="try the other solver"):
+        svmplus.solve(*standardised(0))
+
+
+@pytest.mark.parametrize("n", [1, 64, 65, 200])
+def test_cholesky_and_substitution_agree_with_lapack(n):
+    rng = np.random.default_rng(n)
+    A, B = rng.normal(size=(n, n)), rng.normal(size=(n, 2))
+    H = A @ A.T + np.eye(n)
+    L = svmplus._cholesky(H)
+    np.testing.assert_allclose(L, np.linalg.cholesky(H), atol=1e-11)
+    np.testing.assert_allclose(svmplus._substitute(L, B), np.linalg.solve(H, B), atol=1e-11)
