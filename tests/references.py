@@ -113,3 +113,21 @@ def svmplus_values(K, K_star, y, alpha, beta, b, b_star, C, gamma):
     xi = K_star @ delta / gamma + b_star
     surplus = y * (K @ (alpha * y) + b) - 1 + xi
     return norms / 2 + C * xi.sum(), alpha.sum() - norms / 2, surplus, xi
+
+
+def mehrotra_step(H, A, x, z, surplus, imbalance):
+    """The predictor and the corrector, each from the whole Newton system in (dx, dz, db)."""
+    n, zeros = len(x), np.zeros((len(x), 2))
+    J = np.block(
+        [[H, -np.eye(n), A], [np.diag(z), np.diag(x), zeros], [A.T, zeros.T, np.zeros((2, 2))]]
+    )
+
+    def direction(target):
+        d = np.linalg.solve(J, np.concatenate([z - surplus, target - x * z, -imbalance]))
+        room = [-v / dv for v, dv in zip([*x, *z], d[:-2], strict=True) if dv < 0]
+        return d, min([1, *(0.995 * r for r in room)])
+
+    d, t = direction(0)
+    mu, reached = np.mean(x * z), np.mean((x + t * d[:n]) * (z + t * d[n:-2]))
+    d, t = direction(reached**3 / mu**2 - t * d[:n] * d[n:-2])
+    return t * d

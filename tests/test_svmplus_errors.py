@@ -119,7 +119,7 @@ def test_bad_input_is_named(kind, call, message):
 
 def test_without_cvxpy_the_error_names_the_other_solver(monkeypatch):
     monkeypatch.setitem(sys.modules, "cvxpy", None)
-    with pytest.raises(ImportError, match=r'cvxpy is not installed; .* solver="numpy"'):
+    with pytest.raises(ImportError, match=r'^cvxpy is not installed; .* solver="numpy"$'):
         fit()
 
 

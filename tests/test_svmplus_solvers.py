@@ -83,9 +83,9 @@ def test_an_optimum_without_slack_is_certified_at_extreme_costs(solver):
 @each_solver
 @pytest.mark.parametrize("C", [10, 100, 1000])
 def test_eigenvalues_that_trail_off_into_rounding_are_no_obstacle(solver, C):
-    X, y, X_star = gen.noisy_points(3, n=100, shift=0.4)
+    X, y, X_star = gen.noisy_points(0, n=100, shift=0.4)
     data = ref.rbf(X, X, 0.02), ref.rbf(X_star, X_star, 0.3), y
-    assert_optimal(data, svmplus.solve(*data, C=C, gamma=0.01, solver=solver), C, 0.01)
+    assert_optimal(data, svmplus.solve(*data, C=C, gamma=0.001, solver=solver), C, 0.001)
 
 
 @each_solver
@@ -127,3 +127,47 @@ def test_cholesky_and_substitution_agree_with_lapack(n):
     L = svmplus._cholesky(H)
     np.testing.assert_allclose(L, np.linalg.cholesky(H), atol=1e-11)
     np.testing.assert_allclose(svmplus._substitute(L, B), np.linalg.solve(H, B), atol=1e-11)
+
+
+@given(gen.seeds)
+def test_a_step_solves_the_newton_system(seed):
+    rng = np.random.default_rng(seed)
+    G, A, (x, z) = rng.normal(size=(4, 4)), rng.normal(size=(4, 2)), 0.1 + rng.random((2, 4))
+    state = A, x, z, rng.normal(size=4), rng.normal(scale=0.1, size=2)
+    step = svmplus._mehrotra_step(np.linalg.cholesky(G @ G.T + np.diag(z / x)), *state)
+    assert np.concatenate(step) == pytest.approx(ref.mehrotra_step(G @ G.T, *state), abs=1e-8)
+
+
+def test_the_corrector_does_not_cycle():
+    Z = np.array([[1.8000082], [0.30071811], [1.06160987]])
+    Z_star = np.array(
+        [[-0.27275636, -0.61676289], [0.69422332, 0.42494136], [-0.14618533, 0.85605398]]
+    )
+    p = gen.LUPI(Z, Z_star, np.array([-1, -1, 1]), C=0.1, gamma=0.5)
+    solution = svmplus.solve(*p.data, **p.costs, solver="numpy")
+    assert solution.certificate.dual == pytest.approx(ref.svmplus_primal(*p)[0], rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("eigenvalues", "always", "rank"),
+    [
+        ([8, 2, 0, 0], False, 2),
+        ([8, 2, 1, 0], False, 0),
+        ([8, 2, 1, 0], True, 3),
+        ([8, 2, 12 * 2.0**-52, 0], False, 2),
+        ([8, 2, 12 * 2.0**-52, 4 * 2.0**-52], True, 3),
+        ([0, 0], True, 0),
+    ],
+)
+def test_a_factor_drops_only_rounding_noise(eigenvalues, always, rank):
+    F = svmplus._factor(np.diag(eigenvalues), always)
+    assert len(F) == rank
+    assert F.T @ F == pytest.approx(np.diag(eigenvalues) * (rank > 0), abs=1e-14)
+
+
+def test_the_answer_without_slack_scales_alpha_to_the_margin():
+    """For x = -1 and 1 the hard margin has w = 2 alpha = 1."""
+    problem = svmplus._Problem(np.array([[1, -1], [-1, 1]]), np.eye(2), np.array([-1, 1]), 10, 1)
+    solution = svmplus._without_slack(problem, np.array([3.0, 3.0]), 1e-6)
+    assert solution.certificate
+    assert (*solution.alpha, *solution.beta) == pytest.approx((0.5, 0.5, 9.5, 9.5))
