@@ -102,8 +102,8 @@ def _show(title: str, rows: Iterable[Row]) -> list[Row]:
 
 
 def _plot(sweeps: list[Row], path: Path) -> None:
-    figure = Figure(figsize=(12, 3.6), layout="constrained")
-    for axes, swept in zip(figure.subplots(1, 4), bench_scaling.SWEPT, strict=True):
+    figure = Figure(figsize=(9, 7), layout="constrained")
+    for axes, swept in zip(figure.subplots(2, 2).flat, bench_scaling.SWEPT, strict=True):
         for row in sweeps:
             what, variant = row["sweep"].split(", ")
             if what == swept:

@@ -162,7 +162,7 @@ def test_the_corrector_does_not_cycle():
 def test_a_factor_drops_only_rounding_noise(eigenvalues, always, rank):
     F = svmplus._factor(np.diag(eigenvalues), always)
     assert len(F) == rank
-    assert F.T @ F == pytest.approx(np.diag(eigenvalues) * (rank > 0), abs=1e-14)
+    np.testing.assert_allclose(F.T @ F, np.diag(eigenvalues) * (rank > 0), atol=1e-14)
 
 
 def test_the_answer_without_slack_scales_alpha_to_the_margin():
