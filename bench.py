@@ -2,7 +2,7 @@
 
   accuracy [FILE.mat ...]   cross-validation on real data, and on Andrews's files if given
   scaling                   time against the bound of Proposition 2
-  speed                     time and memory against the floor and other solvers (some minutes)
+  speed                     time and memory against the floor and other solvers (15 minutes)
 
 The exit status is 1 if a result is wrong or a bound or target is missed, and 2 for bad input.
 """
@@ -95,7 +95,7 @@ def _show(title: str, rows: Iterable[Row]) -> list[Row]:
         cells = {key: value for key, value in row.items() if not isinstance(value, list)}
         widths = [max(len(key), 8) + 2 for key in cells]
         for line in [[*cells.values()]] if shown else [[*cells], [*cells.values()]]:
-            name, *rest = (f"{v:.4g}" if isinstance(v, float) else str(v) for v in line)
+            name, *rest = (f"{v:.5g}" if isinstance(v, float) else str(v) for v in line)
             print(name.ljust(42) + "".join(map(str.rjust, rest, widths[1:])), flush=True)
         shown.append(row)
     return shown
