@@ -104,6 +104,7 @@ TYPE_ERRORS = [
     (lambda: Bags(X, IDS)["a"], "position in ids, an integer"),
     (lambda: Bags(X, IDS)[np.arange(2)], "position in ids, an integer"),
     (lambda: fit(dict(enumerate(BAGS))), "bags is a dict; pass a list"),
+    (lambda: fit(pd.DataFrame(X).groupby(IDS)), "bags is a DataFrameGroupBy; pass .* a Bags"),
     (lambda: fit(None), "bags is a NoneType"),
     (lambda: certify([1], [1], "0"), "gamma must hold real numbers"),
 ]

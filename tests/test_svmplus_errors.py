@@ -42,6 +42,7 @@ VALUE_ERRORS = [
     (lambda: fit(y=["a"] * 19 + [NAN]), "y is missing for row 19"),
     (lambda: fit(y=["a"] * 19 + [None]), "y is missing for row 19"),
     (lambda: fit(y=pd.array([None, *(Y[1:] > 0)], dtype="boolean")), "y is missing for row 0"),
+    (lambda: fit(y=[[1], [1, 2]] * 10), "y must be 1-D but is ragged"),
     (lambda: fit(y=Y[1:]), r"y has shape \(19,\) but X has 20 rows"),
     (lambda: fit(y=X_STAR, X_star=Y), r"y has shape \(20, 2\)"),
     (lambda: fit(y=X_STAR[:, 0], X_star=Y), "20 different values in 20 rows, like a measurement"),
