@@ -58,6 +58,18 @@ def test_hyperplanes_after_5_pass_through_a_and_b(formulation, problem):
     assert abs(ref.dot(w, b) - gamma_plus) < 1e-13
 
 
+@pytest.mark.filterwarnings("ignore:the scores w.x span")
+@given(rows=st.lists(st.tuples(*[st.integers(-9, 9)] * 3), min_size=10, max_size=10))
+def test_hyperplanes_after_5_pass_exactly_through_dyadic_barycenters(formulation, rows):
+    bags, y = [rows[:1], rows[1:4], rows[4:6], rows[6:]], [0, 0, 1, 1]  # every mean is a float
+    a, b = ref.barycenters(bags, y)
+    assume(a != b)
+    w = milkink.MILKink(M=1, formulation=formulation).fit(bags, y).coef_
+    assert w.tolist() == [q - p for p, q in zip(a, b, strict=True)]
+    assert ref.dot(w, a) == ref.dot(a, b) - ref.dot(a, a)
+    assert ref.dot(w, b) == ref.dot(b, b) - ref.dot(a, b)
+
+
 @given(problem=gen.integer_bags())
 def test_equations_6_and_7_give_the_kinks(formulation, problem):
     alpha, beta = milkink.kinks(*problem, formulation=formulation)
