@@ -13,4 +13,5 @@ class Lazy:
         return getattr(pytest.importorskip(self.module), name)
 
 
-pd, sparse, da = Lazy("pandas"), Lazy("scipy.sparse"), Lazy("dask.array")
+pd, pl, sparse, da = map(Lazy, ["pandas", "polars", "scipy.sparse", "dask.array"])
+io, arff = Lazy("scipy.io"), Lazy("scipy.io.arff")

@@ -1,5 +1,6 @@
 """Naive references, written from the sources. Nothing here imports the code under test."""
 
+import itertools
 from fractions import Fraction
 
 import cvxpy as cp
@@ -86,11 +87,20 @@ def rbf(A, B, gamma):
     return np.exp(-gamma * ((A[:, None] - B[None]) ** 2).sum(axis=2))
 
 
+KERNELS = {
+    "linear": lambda X: X @ X.T,
+    "poly": lambda X: (1 + X @ X.T) ** 3,
+    "rbf": lambda X: rbf(X, X, 1 / X.shape[1]),
+}
+
+
 def svmplus_primal(Z, Z_star, y, C, gamma):
     """The optimal value, w and w* of the primal, from explicit features."""
     w, w_star = cp.Variable(Z.shape[1]), cp.Variable(Z_star.shape[1])
     xi = Z_star @ w_star + cp.Variable()
-    objective = cp.sum_squares(w) / 2 + gamma * cp.sum_squares(w_star) / 2 + C * cp.sum(xi)
+    objective = (
+        cp.sum_squares(w) / 2 + gamma * cp.sum_squares(w_star) / 2 + cp.sum(cp.multiply(C, xi))
+    )
     constraints = [cp.multiply(y, Z @ w + cp.Variable()) >= 1 - xi, xi >= 0]
     value = cp.Problem(cp.Minimize(objective), constraints).solve(solver="CLARABEL")
     return value, w.value, w_star.value
@@ -112,22 +122,44 @@ def svmplus_values(K, K_star, y, alpha, beta, b, b_star, C, gamma):
     norms = (alpha * y) @ K @ (alpha * y) + delta @ K_star @ delta / gamma
     xi = K_star @ delta / gamma + b_star
     surplus = y * (K @ (alpha * y) + b) - 1 + xi
-    return norms / 2 + C * xi.sum(), alpha.sum() - norms / 2, surplus, xi
+    return norms / 2 + (C * xi).sum(), alpha.sum() - norms / 2, surplus, xi
 
 
-def mehrotra_step(H, A, x, z, surplus, imbalance):
-    """The predictor and the corrector, each from the whole Newton system in (dx, dz, db)."""
-    n, zeros = len(x), np.zeros((len(x), 2))
-    J = np.block(
-        [[H, -np.eye(n), A], [np.diag(z), np.diag(x), zeros], [A.T, zeros.T, np.zeros((2, 2))]]
-    )
+def exact_solution(rows):
+    """Gauss-Jordan on an augmented matrix of Fractions. None if it is singular."""
+    for i in range(len(rows)):
+        pivot = next((row for row in rows[i:] if row[i]), None)
+        if pivot is None:
+            return None
+        rest = [row for row in rows if row is not pivot]
+        rows = [
+            [a - r[i] / pivot[i] * b for a, b in zip(r, pivot, strict=True)] if r[i] else r
+            for r in rest
+        ]
+        rows.insert(i, pivot)
+    return [row[-1] / row[i] for i, row in enumerate(rows)]
 
-    def direction(target):
-        d = np.linalg.solve(J, np.concatenate([z - surplus, target - x * z, -imbalance]))
-        room = [-v / dv for v, dv in zip([*x, *z], d[:-2], strict=True) if dv < 0]
-        return d, min([1, *(0.995 * r for r in room)])
 
-    d, t = direction(0)
-    mu, reached = np.mean(x * z), np.mean((x + t * d[:n]) * (z + t * d[n:-2]))
-    d, t = direction(reached**3 / mu**2 - t * d[:n] * d[n:-2])
-    return t * d
+def svmplus_stationary_points(Z, Z_star, y, C, gamma, pinned=None):
+    """In Fractions, for one feature each: the primal with each set of constraints as equations.
+
+    Yield its value, its 2l multipliers and whether it is the optimum, which has no negative surplus
+    or multiplier. `pinned` holds b (1) or b* (3) at 0, which leaves a balance out of the dual.
+    """
+    z, z_star, y = ([Fraction(v) for v in np.ravel(a)] for a in (Z, Z_star, y))
+    G = [[c * a, c, b, 1] for a, b, c in zip(z, z_star, y, strict=True)]
+    G, h = G + [[0, 0, b, 1] for b in z_star], [1] * len(y) + [0] * len(y)
+    R, c = [1, 0, Fraction(gamma), 0], [0, 0, Fraction(C) * sum(z_star), Fraction(C) * len(y)]
+    for size in range(1, 5):
+        for active in itertools.combinations(range(len(G)), size):
+            rows = [
+                [R[j] * (j == k) for k in range(4)] + [-G[i][j] for i in active] + [-c[j]]
+                for j in range(4)
+            ] + [G[i] + [0] * size + [h[i]] for i in active]
+            if pinned:
+                rows[pinned] = [k == pinned for k in range(size + 5)]
+            if u := exact_solution([list(map(Fraction, row)) for row in rows]):
+                x = [dict(zip(active, u[4:], strict=True)).get(i, 0) for i in range(len(G))]
+                surplus = [dot(g, u[:4]) - bound for g, bound in zip(G, h, strict=True)]
+                value = dot(R, [v * v / 2 for v in u[:4]]) + dot(c, u[:4])
+                yield value, x, not pinned and min(surplus + x) >= 0

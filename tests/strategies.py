@@ -55,6 +55,22 @@ def gaussian_bags(seed, n=3, bags=12, largest=5):
     return [rng.normal(0.7 * label, size=(rng.integers(1, largest + 1), n)) for label in y], y
 
 
+class Dataset:
+    """No more than a PyTorch Dataset promises: it is not iterable, and has no IndexError."""
+
+    __iter__ = None
+
+    def __init__(self, load, length):
+        self.load, self.length, self.reads = load, length, []
+
+    def __len__(self):
+        return self.length
+
+    def __getitem__(self, i):
+        self.reads.append(i)
+        return self.load(i)
+
+
 class LUPI(NamedTuple):
     """An SVM+ problem with explicit features."""
 
@@ -94,3 +110,61 @@ def noisy_points(seed, n=40, shift=0.7, n_star=2):
     noise = rng.normal(size=(n, 4))
     X_star = np.column_stack([y * noise.mean(axis=1) * 2, rng.normal(size=(n, n_star - 1))])
     return noise + shift * y[:, None], y, X_star
+
+
+class Large(NamedTuple):
+    """A problem of `noisy_points` that is large enough for a working set."""
+
+    seed: int
+    n: int
+    shift: float
+    kernel: str
+    kernel_star: str
+    C: float
+    gamma: float
+
+    @property
+    def data(self):
+        X, y, X_star = noisy_points(self.seed, self.n, self.shift)
+        return ref.KERNELS[self.kernel](X), ref.KERNELS[self.kernel_star](X_star), y
+
+    @property
+    def costs(self):
+        return {"C": self.C, "gamma": self.gamma}
+
+
+def large_problems(shifts, kernels, kernels_star, costs):
+    choices = map(st.sampled_from, (shifts, kernels, kernels_star))
+    parts = st.tuples(st.integers(0, 999), st.integers(201, 240), *choices, st.sampled_from(costs))
+    return parts.map(lambda p: Large(*p[:-1], *p[-1]))
+
+
+ordinary_problems = large_problems(
+    [0.3, 0.7], ["linear", "rbf"], ["linear", "rbf"], [(1, 1), (10, 0.1), (0.1, 10)]
+)
+separable_problems = large_problems([2.5], ["linear", "poly"], ["linear", "poly"], [(1e3, 1e-3)])
+extreme_problems = large_problems(
+    [0.7, 1], ["linear", "poly"], ["poly"], [(1e3, 0.01), (1e3, 1e-3)]
+)
+
+
+def path(solution, C):
+    """How solver="numpy" came by an answer on over 200 points, from the marks that it leaves."""
+    if not (solution.alpha + (solution.beta - C)).any():
+        return "no slack"
+    return "retry" if solution.alpha.all() and solution.beta.all() else "working set"
+
+
+@st.composite
+def hostile_problems(draw):
+    """Three or four points on a line, at any scale and offset, perhaps with an outlier."""
+    y = draw(st.sampled_from([[-1, 1, 1], [-1, -1, 1], [-1, 1, -1, 1]]))
+    rng = np.random.default_rng(draw(seeds))
+
+    def column(centre):
+        x = centre + rng.integers(-8, 9, len(y)) / rng.choice([8, 10])
+        x[-1] *= 10.0 ** rng.choice([0, 0, 4, 7, 10])
+        return (x + rng.choice([0, 0, 1e3, 1e6, 1e7, 1e9]))[:, None] * rng.choice([1, 1, 1e-4, 1e4])
+
+    C, gamma = 10.0 ** rng.integers(-2, 4, 2)
+    return LUPI(column(np.array(y)), column(0), np.array(y, dtype=float), C, gamma)

@@ -1,6 +1,5 @@
 """Every form of the same data gives the same model, without a copy of X."""
 
-import tracemalloc
 import warnings
 
 import numpy as np
@@ -9,7 +8,8 @@ import pytest
 import milkink
 import references as ref
 import strategies as gen
-from optional import pd, sparse
+from measures import peak_bytes
+from optional import pd, pl, sparse
 
 BAGS, Y = gen.gaussian_bags(0, n=4)
 BAGS = [(3 * bag).round() for bag in BAGS]
@@ -66,6 +66,20 @@ FORMS = {
     "strided": lambda: milkink.Bags(np.repeat(X, 2, axis=1)[:, ::2], IDS),
     "CSR": lambda: milkink.Bags(sparse.csr_matrix(X[MIXED], dtype="f4"), IDS[MIXED]),
     "CSC": lambda: milkink.Bags(sparse.csc_array(X.astype(int)), IDS),
+    "polars": lambda: milkink.Bags(pl.DataFrame(X), pl.Series(IDS).cast(str)),
+    "polars bags": lambda: [pl.DataFrame(bag, orient="row") for bag in BAGS],
+    "mixed columns": lambda: milkink.Bags(pd.DataFrame(X).astype({0: "Int8", 1: "f4"}), IDS),
+    "structured": lambda: milkink.Bags(np.rec.fromarrays(X.T, formats="i2,f4,f8,i8"), IDS),
+    "structured bags": lambda: [np.rec.fromarrays(bag.T) for bag in BAGS],
+    "column of ids": lambda: milkink.Bags(X, IDS[:, None]),
+    "row of ids": lambda: milkink.Bags(X, IDS[None]),
+    "column cell": lambda: np.array(BAGS, dtype=object)[:, None],
+    "row cell": lambda: np.array(BAGS, dtype=object)[None],
+    "nothing masked": lambda: milkink.Bags(np.ma.array(X, mask=False), np.ma.array(IDS)),
+    "durations": lambda: milkink.Bags(X.astype("m8[s]"), IDS),
+    "data set": lambda: gen.Dataset(BAGS.__getitem__, len(BAGS)),
+    "sparse data set": lambda: gen.Dataset(lambda i: sparse.coo_array(BAGS[i]), len(BAGS)),
+    "dict values": lambda: dict(enumerate(BAGS)).values(),
     "items of a Bags": lambda: list(milkink.Bags(sparse.coo_array(X[MIXED]), IDS[MIXED])),
 }
 
@@ -143,6 +157,7 @@ LARGE = {
     "list": lambda X, ids: np.split(X, 10_000),
     "one giant bag": lambda X, ids: np.split(X.astype("f4"), range(1, 10_000)),
     "sparse": lambda X, ids: milkink.Bags(sparse.csr_array(X * (X > 0.99)), ids),
+    "narrow sparse": lambda X, ids: milkink.Bags(sparse.csr_array(X, dtype="f4"), ids),
     "sparse bags": lambda X, ids: list(map(sparse.csr_array, np.split(X * (X > 0.99), 4))),
 }
 
@@ -150,11 +165,7 @@ LARGE = {
 @pytest.mark.parametrize("form", LARGE)
 def test_fit_needs_at_most_64_bytes_an_instance(form):
     bags = LARGE[form](np.random.default_rng(0).random((ROWS, 50)), np.arange(ROWS) // 10)
-    tracemalloc.start()
-    milkink.MILKink().fit(bags, np.arange(len(bags)) % 2 == 0)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak <= 64 * ROWS
+    assert peak_bytes(lambda: milkink.MILKink().fit(bags, np.arange(len(bags)) % 2)) <= 64 * ROWS
 
 
 @pytest.mark.parametrize(

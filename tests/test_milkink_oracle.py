@@ -47,10 +47,12 @@ def test_select_equals_scan_on_large_arrays():
         assert milkink.solve(alpha, beta, method="select") == milkink.solve(alpha, beta), case
 
 
-@pytest.mark.parametrize(("method", "unused"), [("scan", "_select"), ("select", "_scan")])
-def test_the_method_asked_for_is_the_one_that_runs(method, unused, monkeypatch):
-    monkeypatch.delattr(milkink, unused)
-    assert milkink.solve([1, 4, 6], [-2, -5], method=method).interval == (4, 5)
+def test_scan_sorts_the_kinks_and_select_does_not(monkeypatch):
+    monkeypatch.setattr(np, "unique", lambda *a, **k: 1 / 0)
+    alpha, beta = np.random.default_rng(0).normal(size=(2, 50))
+    assert milkink.solve(alpha, beta, method="select").error > 0
+    with pytest.raises(ZeroDivisionError):
+        milkink.solve(alpha, beta, method="scan")
 
 
 @given(gen.kink_lists(gen.fractions), gen.fractions, gen.methods, st.sampled_from([-400, 0, 400]))
@@ -117,6 +119,18 @@ def test_excess_does_not_cancel():
 def test_integers_beyond_float64_stay_exact(dtype):
     alpha = np.array([2**60 + 1, 2**60 + 3], dtype=dtype)
     assert milkink.solve(alpha, [-1]).interval == (2**60 + 1, 2**60 + 3)
+
+
+@pytest.mark.parametrize("other", [5, 0.5, -1])
+def test_a_list_of_large_integers_is_not_rounded_to_suit_its_other_members(other):
+    assert milkink.solve([2**63 + 1, 2**63 + 2, other], [-(2**64)]).interval[0] == 2**63 + 2
+    assert type(milkink.solve([2.0**63, other], [-1]).gamma) is float
+
+
+def test_no_result_is_minus_zero():
+    solution = milkink.solve([-0.0, 1], [0.0, 0.0])
+    assert str([solution.gamma, *solution.interval]) == "[0.0, 0.0, 0.0]"
+    assert str(milkink.certify([-0.0, 1], [0.0, 0.0], 0).interval) == "(0.0, 0.0)"
 
 
 @given(gen.kink_lists(gen.fractions), gen.fractions, st.fractions(0, 3))
