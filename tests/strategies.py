@@ -143,9 +143,7 @@ ordinary_problems = large_problems(
     [0.3, 0.7], ["linear", "rbf"], ["linear", "rbf"], [(1, 1), (10, 0.1), (0.1, 10)]
 )
 separable_problems = large_problems([2.5], ["linear", "poly"], ["linear", "poly"], [(1e3, 1e-3)])
-extreme_problems = large_problems(
-    [0.7, 1], ["linear", "poly"], ["poly"], [(1e3, 0.01), (1e3, 1e-3)]
-)
+extreme_problems = large_problems([0.5, 0.7], ["linear"], ["linear"], [(3e3, 1e-3)])
 
 
 def path(solution, C):

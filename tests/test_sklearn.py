@@ -1,6 +1,7 @@
 """Both estimators work in scikit-learn's tools, with metadata routing on and off."""
 
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -10,11 +11,21 @@ from milkink import Bags, MILKink
 from svmplus import SVMPlus
 
 sklearn = pytest.importorskip("sklearn")
-from sklearn.base import clone, is_classifier  # noqa: E402
-from sklearn.metrics import roc_auc_score  # noqa: E402
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score  # noqa: E402
-from sklearn.pipeline import make_pipeline  # noqa: E402
-from sklearn.preprocessing import FunctionTransformer, StandardScaler  # noqa: E402
+from sklearn.base import clone, is_classifier
+from sklearn.ensemble import BaggingClassifier
+from sklearn.exceptions import NotFittedError
+from sklearn.inspection import permutation_importance
+from sklearn.metrics import accuracy_score, make_scorer, roc_auc_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    StratifiedKFold,
+    cross_val_score,
+    cross_validate,
+    train_test_split,
+)
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 BAGS, LABELS = gen.gaussian_bags(0, bags=30)
 TABLE = Bags(np.concatenate(BAGS), np.repeat(np.arange(30), list(map(len, BAGS))))
@@ -102,3 +113,48 @@ def test_fitted_estimators_survive_pickling():
     for model, data in fitted:
         copy, data_copy = pickle.loads(pickle.dumps((model, data)))
         assert copy.decision_function(data_copy) == pytest.approx(model.decision_function(data))
+
+
+@pytest.mark.parametrize("model", [MILKink(), SVMPlus()])
+def test_an_unfitted_estimator_raises_not_fitted_error_if_that_is_imported(model, monkeypatch):
+    with pytest.raises(NotFittedError):
+        model.predict(BAGS)
+    monkeypatch.delitem(sys.modules, "sklearn.exceptions")
+    with pytest.raises(ValueError, match="not fitted") as caught:
+        model.predict(BAGS)
+    assert (caught.type, "sklearn.exceptions" in sys.modules) == (ValueError, False)
+
+
+def test_splitters_give_lists_of_bags():
+    train, test = train_test_split(TABLE, test_size=10, shuffle=False)
+    assert [bag.tolist() for bag in train + test] == [bag.tolist() for bag in BAGS]
+
+
+def test_weights_are_sliced_by_fold(routing):
+    weights = 1.0 + (Y > 0)
+    scorer = make_scorer(accuracy_score)
+    scorer = scorer.set_score_request(sample_weight=False) if routing else scorer
+    params = {"X_star": X_STAR, "sample_weight": weights}
+    fits = cross_validate(
+        SVMPlus(), X, Y, cv=3, scoring=scorer, params=params, return_estimator=True
+    )
+    train, _ = next(StratifiedKFold(3).split(X, Y))
+    direct = SVMPlus().fit(X[train], Y[train], X_star=X_STAR[train], sample_weight=weights[train])
+    assert fits["estimator"][0].decision_function(X) == pytest.approx(direct.decision_function(X))
+
+
+@pytest.mark.parametrize("meta", [OneVsRestClassifier, BaggingClassifier])
+def test_meta_estimators_need_routing_for_x_star(meta, routing):
+    model = meta(SVMPlus(solver="numpy"))
+    if routing:
+        assert model.fit(X, Y, X_star=X_STAR).score(X, Y) > 0.8
+    else:
+        with pytest.raises(ValueError, match="enable_metadata_routing"):
+            model.fit(X, Y, X_star=X_STAR)
+
+
+def test_tools_that_need_a_flat_matrix_fail_on_bags():
+    with pytest.raises(ValueError, match="inhomogeneous"):
+        BaggingClassifier(MILKink()).fit(BAGS, LABELS)
+    with pytest.raises(ValueError, match="inhomogeneous"):
+        permutation_importance(MILKink().fit(BAGS, LABELS), BAGS, LABELS)

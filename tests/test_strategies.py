@@ -6,6 +6,7 @@ from hypothesis import Phase, find, settings
 
 import references as ref
 import strategies as gen
+import svmplus
 
 
 def overlap(kinks):
@@ -53,3 +54,21 @@ def test_gram_matrices_reach_full_and_deficient_rank_and_repeated_points(which):
     reach(gen.lupi_problems(), lambda p: np.linalg.matrix_rank(p.data[which]) < len(p.y) - 2)
     reach(gen.lupi_problems(), lambda p: np.linalg.matrix_rank(p.data[which]) == len(p.y) > 3)
     reach(gen.lupi_problems(), lambda p: len(np.unique(p[which], axis=0)) < len(p.y))
+
+
+@pytest.mark.parametrize(
+    ("problems", "path"),
+    [
+        (gen.ordinary_problems, "working set"),
+        (gen.extreme_problems, "retry"),
+        (gen.separable_problems, "no slack"),
+    ],
+)
+def test_large_problems_reach_each_path_of_the_numpy_solver(problems, path):
+    def takes_the_path(p):
+        try:
+            return gen.path(svmplus.solve(*p.data, **p.costs, solver="numpy"), p.C) == path
+        except svmplus.ConvergenceError:
+            return False
+
+    reach(problems, takes_the_path)

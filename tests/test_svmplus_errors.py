@@ -9,11 +9,13 @@ import pytest
 import references as ref
 import strategies as gen
 from optional import pd, sparse
-from svmplus import ConvergenceError, SVMPlus, certify, gram, solve
+from svmplus import ConvergenceError, SVMPlus, certify, gram, solve, solve_linear
 
 X, Y, X_STAR = gen.noisy_points(0, n=20)
 K, ONES = ref.rbf(X, X, 1), np.ones(20)
 NAN, INF = np.nan, np.inf
+WIDE = np.full((20, 1999), NAN)  # refused for its width before it is read
+PRIMAL = {"kernel_x": "linear", "kernel_xstar": "linear", "solver": "primal"}
 
 
 def fit(X=X, y=Y, X_star=X_STAR, **settings):
@@ -42,7 +44,7 @@ VALUE_ERRORS = [
     (lambda: fit(y=["a"] * 19 + [NAN]), "y is missing for row 19"),
     (lambda: fit(y=["a"] * 19 + [None]), "y is missing for row 19"),
     (lambda: fit(y=pd.array([None, *(Y[1:] > 0)], dtype="boolean")), "y is missing for row 0"),
-    (lambda: fit(y=[[1], [1, 2]] * 10), "y must be 1-D but is ragged"),
+    (lambda: fit(y=[[1], [1, 2]] * 10), "y has rows of different lengths; give one label per row"),
     (lambda: fit(y=Y[1:]), r"y has shape \(19,\) but X has 20 rows"),
     (lambda: fit(y=X_STAR, X_star=Y), r"y has shape \(20, 2\)"),
     (lambda: fit(y=X_STAR[:, 0], X_star=Y), "20 different values in 20 rows, like a measurement"),
@@ -54,7 +56,10 @@ VALUE_ERRORS = [
     (lambda: fit(kernel_x="gauss"), r"kernel_x must be one of \('linear', 'poly', 'rbf'\)"),
     (lambda: fit(kernel_xstar="RBF"), "kernel_xstar must be one of .* got 'RBF'"),
     (lambda: gram(X, X, kernel=K), "kernel must be one of"),
-    (lambda: fit(solver="osqp"), r"solver must be one of \('cvxpy', 'numpy'\); got 'osqp'"),
+    (
+        lambda: fit(solver="osqp"),
+        r"solver must be one of \('cvxpy', 'numpy', 'primal'\); got 'osqp'",
+    ),
     (lambda: solve(K, K, Y, solver="np"), "solver must be one of"),
     (lambda: SVMPlus().set_params(cost=1), r"name must be one of \('C'"),
     (lambda: fit(degree_x=2.5), "degree_x must be a whole number"),
@@ -87,10 +92,42 @@ VALUE_ERRORS = [
         for call, names in [
             (fit, ["C", "gamma", "tol", "gamma_x", "gamma_xstar", "degree_x"]),
             (lambda **s: solve(K, K, Y, **s), ["C", "gamma", "tol"]),
+            (lambda **s: solve_linear(X, X_STAR, Y, **s), ["C", "gamma", "tol"]),
             (lambda **s: certify(K, K, Y, ONES, ONES, **s), ["C", "gamma", "tol"]),
         ]
         for name in names
         for bad in (0, -1, NAN, INF, "auto")
+    ],
+    (
+        lambda: fit(kernel_x="precomputed"),
+        r"kernel_x cannot be precomputed; .* solve\(K, K_star, y",
+    ),
+    (lambda: solve(K, K, Y, solver="primal"), r"solver must be one of \('cvxpy', 'numpy'\)"),
+    (lambda: fit(solver="primal"), 'needs kernel_x="linear"; got .rbf.*Map X .*Nystroem'),
+    (lambda: fit(solver="primal", kernel_x="linear"), "needs kernel_xstar=.*Map X_star .*Nystroem"),
+    (lambda: solve_linear(WIDE, X_STAR, Y), '2001 features.* at most 2000.* solver="numpy"'),
+    (lambda: fit(WIDE, **PRIMAL), "2001 features"),
+    (lambda: fit(row_17(X, NAN), **PRIMAL), "X holds NaN or infinity in row 17"),
+    (lambda: solve_linear(sparse.csr_array(row_17(X, NAN)), X_STAR, Y), "X holds NaN .* row 17"),
+    (lambda: solve_linear(X, row_17(X_STAR, INF), Y), "X_star holds NaN or infinity in row 17"),
+    (lambda: solve_linear(X, X_STAR[1:], Y), "X_star has 19 rows but X has 20"),
+    (lambda: solve_linear(X, X_STAR, Y > 0), "both -1 and 1"),
+    (lambda: fit().predict(np.r_[np.ones((70_000, 4)), [[NAN] * 4]]), "X holds .* row 70000;"),
+    (lambda: gram(X, row_17(X, NAN)), "B holds NaN or infinity in row 17"),
+    (lambda: solve(K, K, Y, C=ONES[1:]), r"C must have shape \(20,\) but has \(19,\)"),
+    (lambda: fit(C=[1]), r"C must have shape \(20,\) but has \(1,\)"),
+    *[
+        (lambda v=v: solve(K, K, Y, C=row_17(1, v)), "C must be positive .* not for point 17")
+        for v in (0, -1, NAN, INF)
+    ],
+    *[
+        (lambda w=w: SVMPlus().fit(X, Y, X_star=X_STAR, sample_weight=w), message)
+        for w, message in [
+            *[(row_17(1, v), "sample_weight must be finite, not negative") for v in (-1, NAN, INF)],
+            (0 * ONES, "not all zero"),
+            (ONES[1:], r"sample_weight must have shape \(20,\)"),
+            (Y > 0, "one class only"),
+        ]
     ],
     (lambda: fit(gamma="scale"), "gamma is not a kernel width.* gamma_x"),
 ]
@@ -104,6 +141,9 @@ TYPE_ERRORS = [
     (lambda: fit(sparse.csr_array(X)), r"X is sparse, with shape \(20, 4\); pass X.toarray"),
     (lambda: fit(X_star=sparse.csr_matrix(X)), r"pass X_star.toarray\(\)"),
     (lambda: fit(y=["a", 1] * 10), "y mixes types"),
+    (lambda: fit(y=[b"a", 1] * 10), "y mixes types"),
+    (lambda: solve_linear(sparse.csr_array(X * 1j), X_STAR, Y), "X must hold real .* complex"),
+    (lambda: certify(K, K, Y, ONES, None), "beta is needed .* decision values.* docs/oracle.md"),
     (lambda: fit().score(X, Y.astype(str)), "the classes are .* code it as in fit"),
 ]
 

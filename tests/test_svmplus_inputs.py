@@ -1,13 +1,13 @@
 """Every form of the same data gives the same SVMPlus, in bounded memory."""
 
-import tracemalloc
 import warnings
 
 import numpy as np
 import pytest
 
 import strategies as gen
-from optional import pd
+from measures import peak_bytes
+from optional import pd, pl
 from svmplus import SVMPlus
 
 X, Y, X_STAR = gen.noisy_points(0, n=30, n_star=1)
@@ -16,6 +16,9 @@ FORMS = {
     "lists": lambda A: A.tolist(),
     "DataFrames": lambda A: pd.DataFrame(A, index=range(30, 0, -1)),
     "nullable": lambda A: pd.DataFrame(A).astype("Int64"),
+    "polars": lambda A: pl.DataFrame(A),
+    "structured": lambda A: np.rec.fromarrays(A.T),
+    "objects": lambda A: A.astype(object),
     "int8": lambda A: A.astype(np.int8),
     "float32": lambda A: A.astype(np.float32),
     "strided": lambda A: np.repeat(A, 2, axis=0)[::2],
@@ -59,20 +62,20 @@ def test_a_fitted_model_ignores_later_changes_to_data_and_settings(model):
 def test_prediction_does_not_hold_test_size_times_training_size():
     A, y, B = gen.noisy_points(0, n=200)
     model, many = SVMPlus(solver="numpy").fit(A, y, X_star=B), np.tile(A, (500, 1))
-    tracemalloc.start()
-    scores = model.decision_function(many)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    scores, peak = model.decision_function(many), peak_bytes(lambda: model.predict(many))
     assert peak < 8 * len(many) * len(A) / 4
     np.testing.assert_allclose(scores, np.tile(model.decision_function(A), 500), atol=1e-12)
 
 
-@pytest.mark.parametrize("solver", ["cvxpy", "numpy"])
-def test_fit_warns_when_w_is_zero(solver):
+@pytest.mark.parametrize("tol", [1e-3, 1e-6, 1e-8])
+@pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
+def test_fit_warns_when_w_is_zero(solver, tol):
     rng = np.random.default_rng(0)
     A, B, y = rng.normal(size=(80, 2)), rng.normal(size=80), np.arange(80) % 2
     with pytest.warns(UserWarning, match='class 1 has w = 0.*kernel_xstar="rbf"') as seen:
-        SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver).fit(A, y, X_star=B)
+        SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver, tol=tol).fit(
+            A, y, X_star=B
+        )
     assert [w.filename for w in seen] == [__file__]
 
 

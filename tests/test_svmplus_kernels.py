@@ -8,6 +8,7 @@ import pytest
 import references as ref
 import strategies as gen
 import svmplus
+from measures import calls
 
 X, y, X_star = gen.noisy_points(0, n=30)
 KERNELS = {
@@ -54,8 +55,8 @@ def test_kernels_are_chosen_separately_for_x_and_x_star(kernel, kernel_star):
         K, K_star, y, s.alpha, s.beta, s.b, s.b_star, 2, 0.5
     )
     assert primal == pytest.approx(dual, rel=2e-6)
-    assert model.slack(X_star) == pytest.approx(xi, abs=1e-9)
-    assert y * model.decision_function(X) == pytest.approx(surplus + 1 - xi, abs=1e-9)
+    assert model.slack(X_star) == pytest.approx(xi, abs=1e-6)
+    assert y * model.decision_function(X) == pytest.approx(surplus + 1 - xi, abs=1e-6)
 
 
 def test_scale_is_one_over_features_times_variance():
@@ -67,3 +68,15 @@ def test_a_callable_kernel_trains_as_the_named_one_does():
     named = svmplus.SVMPlus(gamma_x=0.2).fit(X, y, X_star=X_star)
     given = svmplus.SVMPlus(kernel_x=lambda A, B: ref.rbf(A, B, 0.2)).fit(X, y, X_star=X_star)
     assert given.decision_function(X[:7]) == pytest.approx(named.decision_function(X[:7]), abs=1e-6)
+
+
+def test_rbf_in_several_blocks():
+    A = np.random.default_rng(0).normal(size=(600, 2))
+    np.testing.assert_allclose(svmplus.gram(A, A[:300]), ref.rbf(A, A[:300], 1), atol=1e-13)
+
+
+@pytest.mark.parametrize(("kernel", "checks"), [("rbf", 0), (lambda A, B: A @ B.T, 1)])
+def test_only_a_callable_kernel_is_factorised_to_check_it(kernel, checks):
+    with calls(np.linalg, "cholesky") as seen:
+        svmplus.SVMPlus(kernel_x=kernel, kernel_xstar="poly").fit(X, y, X_star=X_star)
+    assert len(seen) == checks

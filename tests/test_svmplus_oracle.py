@@ -104,11 +104,10 @@ def test_residuals_follow_their_definitions(p, seed):
     certificate = svmplus.certify(*p.data, alpha, beta, b, b_star, **p.costs)
     *_, surplus, xi = ref.svmplus_values(*p.data, alpha, beta, b, b_star, **p.costs)
     shortfall, delta = max(0, *-surplus, *-xi), alpha + beta - p.C
-    primal, dual, *_ = ref.svmplus_values(*p.data, alpha, beta, b, b_star + shortfall, **p.costs)
+    primal, *_ = ref.svmplus_values(*p.data, alpha, beta, b, b_star + shortfall, **p.costs)
     expected = {
         "primal": primal,
-        "dual": dual,
-        "gap": 1 - dual / primal,
+        "gap": 1 - certificate.dual / primal,
         "alpha_sign": max(0, *-alpha) / max(abs(alpha)),
         "beta_sign": max(0, *-beta) / p.C,
         "alpha_balance": abs(sum(alpha * p.y)) / sum(abs(alpha)),
@@ -126,9 +125,18 @@ def test_biases_left_out_are_the_best_feasible_ones(p, seed, b):
 
 
 @given(st.lists(st.floats(), min_size=10, max_size=10))
-def test_no_answer_raises_or_warns_and_only_the_optimum_passes(values):
+def test_no_answer_raises_or_warns(values):
     certificate = judge(alpha=values[:4], beta=values[4:8], b=values[8], b_star=values[9])
-    assert not certificate or values[:4] == pytest.approx(OPTIMUM["alpha"], abs=0.01)
+    assert certificate.ok is (failures(certificate) == [])
+
+
+def test_answers_pass_near_the_optimum_and_only_there():
+    rng, optimum, passed = np.random.default_rng(0), np.hstack([*OPTIMUM.values()]), {}
+    for size in 10.0 ** np.arange(-10, 1):
+        answers = optimum + size * rng.normal(size=(20, 10))
+        passed[size] = sum(judge(alpha=v[:4], beta=v[4:8], b=v[8], b_star=v[9]).ok for v in answers)
+    assert {n for size, n in passed.items() if size < 5e-8} == {20}
+    assert {n for size, n in passed.items() if size > 5e-5} == {0}
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf, 1e308])

@@ -1,29 +1,29 @@
 """Both solvers reach a certified optimum, or say that they did not."""
 
+import contextlib
 import itertools
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import cvxpy
 import numpy as np
 import pytest
-from hypothesis import given
+from cvxpy.reductions.solvers.solving_chain import SolvingChain
+from hypothesis import given, settings
 
 import references as ref
 import strategies as gen
 import svmplus
+from measures import calls
 
 each_solver = pytest.mark.parametrize("solver", ["cvxpy", "numpy"])
-KERNELS = {
-    "linear": lambda X: X @ X.T,
-    "poly": lambda X: (1 + X @ X.T) ** 3,
-    "rbf": lambda X: ref.rbf(X, X, 1 / X.shape[1]),
-}
 
 
 def standardised(seed, kernel="rbf", kernel_star="rbf", n=64, **options):
     """Gram matrices and labels of n points and 6 repeats."""
     X, y, X_star = (A[np.arange(n + 6) % n] for A in gen.noisy_points(seed, n, **options))
     X, X_star = ((A - A.mean(axis=0)) / A.std(axis=0) for A in (X, X_star))
-    return KERNELS[kernel](X), KERNELS[kernel_star](X_star), y
+    return ref.KERNELS[kernel](X), ref.KERNELS[kernel_star](X_star), y
 
 
 def assert_optimal(data, s, C, gamma, tol=1e-6):
@@ -34,7 +34,7 @@ def assert_optimal(data, s, C, gamma, tol=1e-6):
 
 @each_solver
 @pytest.mark.parametrize("kernel_star", ["linear", "rbf"])
-@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("kernel", ref.KERNELS)
 def test_95_percent_of_the_grid_is_certified_and_the_rest_raises(solver, kernel, kernel_star):
     data, raised = standardised(0, kernel, kernel_star), 0
     for C, gamma in itertools.product(10.0 ** np.arange(-3, 4), repeat=2):
@@ -64,12 +64,57 @@ def test_numpy_solver_agrees_with_cvxpy(p):
 )
 def test_working_set_reaches_the_optimum_of_the_whole_problem(kernel, kernel_star, C, gamma, shift):
     data = standardised(1, kernel, kernel_star, n=700, shift=shift)
-    assert_optimal(data, svmplus.solve(*data, C=C, gamma=gamma, solver="numpy"), C, gamma)
+    solution = svmplus.solve(*data, C=C, gamma=gamma, solver="numpy")
+    assert_optimal(data, solution, C, gamma)
+    assert np.count_nonzero(solution.alpha) < 600  # the retry would leave none at 0
+
+
+@settings(max_examples=20)
+@given(gen.ordinary_problems)
+def test_ordinary_problems_need_no_retry(p):
+    solution = svmplus.solve(*p.data, **p.costs, solver="numpy")
+    assert_optimal(p.data, solution, **p.costs, tol=1e-7)
+    assert gen.path(solution, p.C) == "working set"
+
+
+@settings(max_examples=20)
+@given(gen.separable_problems | gen.extreme_problems)
+def test_every_path_ends_in_the_optimum_or_in_an_error(p):
+    with contextlib.suppress(svmplus.ConvergenceError):
+        assert_optimal(p.data, svmplus.solve(*p.data, **p.costs, solver="numpy"), **p.costs)
+
+
+def factorised(data, **settings):
+    """The sizes of the matrices that solver="numpy" factorises, after its check of K and K*."""
+    with calls(np.linalg, "cholesky") as seen:
+        solution = svmplus.solve(*data, solver="numpy", **settings)
+    assert_optimal(data, solution, settings.get("C", 1), 1, settings.get("tol", 1e-6))
+    return np.array([len(H) for (H,) in seen[2:]])
+
+
+def test_the_working_set_spares_most_of_the_work():
+    sizes = factorised(standardised(1, n=900), C=10)
+    assert sizes.max() < 0.35 * 2 * 906
+    assert (sizes**3).sum() < (2 * 906) ** 3  # in all, less than one step on the whole
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_problem_takes_few_steps_and_fewer_at_a_loose_tol(seed):
+    data = standardised(seed)
+    assert len(factorised(data, tol=1e-2)) + 3 <= len(factorised(data)) <= 14
+
+
+def test_a_loose_tol_stops_the_working_set_and_clarabel_early():
+    data = standardised(0, n=300)
+    assert len(factorised(data, tol=1e-3)) < len(factorised(data))
+    tight, loose = (svmplus.solve(*standardised(0), tol=tol).certificate for tol in (1e-6, 1e-2))
+    assert 100 * abs(tight.gap) < loose.gap
 
 
 def test_working_set_keeps_a_class_of_one_point():
     data = *standardised(2, n=300)[:2], np.where(np.arange(306) == 100, 1, -1)
-    assert_optimal(data, svmplus.solve(*data, solver="numpy"), 1, 1)
+    assert_optimal(data, solution := svmplus.solve(*data, solver="numpy"), 1, 1)
+    assert gen.path(solution, 1) == "working set"
 
 
 @each_solver
@@ -110,32 +155,43 @@ def test_an_answer_out_of_reach_raises_with_advice(solver, settings):
         svmplus.solve(*data, solver=solver, **settings)
 
 
-def test_a_solver_crash_becomes_a_convergence_error(monkeypatch):
-    def crash(*args, **kwargs):
-        raise cvxpy.SolverError
+def test_clarabel_giving_up_becomes_a_convergence_error(monkeypatch):
+    solve = SolvingChain.solve_via_data
 
-    monkeypatch.setattr(cvxpy.Problem, "solve", crash)
-    with pytest.raises(svmplus.ConvergenceError, match="try the other solver"):
+    def give_up(chain, problem, data, solver_opts):
+        return solve(chain, problem, data, solver_opts={"min_terminate_step_length": 2.0})
+
+    monkeypatch.setattr(SolvingChain, "solve_via_data", give_up)
+    with pytest.raises(svmplus.ConvergenceError, match=r"try another solver.* primal nan"):
         svmplus.solve(*standardised(0))
 
 
-@pytest.mark.parametrize("n", [1, 64, 65, 200])
-def test_cholesky_and_substitution_agree_with_lapack(n):
-    rng = np.random.default_rng(n)
-    A, B = rng.normal(size=(n, n)), rng.normal(size=(n, 2))
-    H = A @ A.T + np.eye(n)
-    L = svmplus._cholesky(H)
-    np.testing.assert_allclose(L, np.linalg.cholesky(H), atol=1e-11)
-    np.testing.assert_allclose(svmplus._substitute(L, B), np.linalg.solve(H, B), atol=1e-11)
+def test_cvxpy_gets_low_ranks_as_factors_and_needs_one_try():
+    with calls(cvxpy, "sum_squares") as factored, calls(cvxpy, "quad_form") as whole:
+        svmplus.solve(*standardised(0, "linear", "rbf"))
+    assert ([x.shape for (x,) in factored], len(whole)) == ([(4,)], 1)
 
 
-@given(gen.seeds)
-def test_a_step_solves_the_newton_system(seed):
-    rng = np.random.default_rng(seed)
-    G, A, (x, z) = rng.normal(size=(4, 4)), rng.normal(size=(4, 2)), 0.1 + rng.random((2, 4))
-    state = A, x, z, rng.normal(size=4), rng.normal(scale=0.1, size=2)
-    step = svmplus._mehrotra_step(np.linalg.cholesky(G @ G.T + np.diag(z / x)), *state)
-    assert np.concatenate(step) == pytest.approx(ref.mehrotra_step(G @ G.T, *state), abs=1e-8)
+def test_fits_in_threads_never_touch_the_warning_filters():
+    data = standardised(0, "poly", "linear", shift=1.5)
+    svmplus.solve(*data)  # cvxpy's imports may add filters of their own
+    before = list(warnings.filters)
+    with calls(warnings, "catch_warnings") as seen, ThreadPoolExecutor(2) as pool:
+        solutions = list(pool.map(lambda C: svmplus.solve(*data, C=C, gamma=1e-3), [1, 1e3] * 3))
+    assert (seen, warnings.filters) == ([], before)
+    assert len({round(s.certificate.primal, 4) for s in solutions[::2]}) == 1
+
+
+@pytest.mark.parametrize(("n", "outcome"), [(2000, ValueError), (2001, UserWarning)])
+def test_cvxpy_warns_of_its_memory_before_any_work(n, outcome):
+    """The suite makes warnings errors. The NaN stops whatever gets past that."""
+    y, message = np.resize([-1, 1], n), '1.24 GB; solver="numpy"' if n > 2000 else "NaN"
+    with pytest.raises(outcome, match=message):
+        svmplus.solve([[np.nan]], [[1]], y)
+    with pytest.raises(outcome, match=message):
+        svmplus.SVMPlus().fit(np.full((n, 1), np.nan), y, X_star=y)
+    with pytest.raises(ValueError, match="NaN"):
+        svmplus.solve([[np.nan]], [[1]], y, solver="numpy")
 
 
 def test_the_corrector_does_not_cycle():
@@ -146,28 +202,3 @@ def test_the_corrector_does_not_cycle():
     p = gen.LUPI(Z, Z_star, np.array([-1, -1, 1]), C=0.1, gamma=0.5)
     solution = svmplus.solve(*p.data, **p.costs, solver="numpy")
     assert solution.certificate.dual == pytest.approx(ref.svmplus_primal(*p)[0], rel=1e-6)
-
-
-@pytest.mark.parametrize(
-    ("eigenvalues", "always", "rank"),
-    [
-        ([8, 2, 0, 0], False, 2),
-        ([8, 2, 1, 0], False, 0),
-        ([8, 2, 1, 0], True, 3),
-        ([8, 2, 12 * 2.0**-52, 0], False, 2),
-        ([8, 2, 12 * 2.0**-52, 4 * 2.0**-52], True, 3),
-        ([0, 0], True, 0),
-    ],
-)
-def test_a_factor_drops_only_rounding_noise(eigenvalues, always, rank):
-    F = svmplus._factor(np.diag(eigenvalues), always)
-    assert len(F) == rank
-    np.testing.assert_allclose(F.T @ F, np.diag(eigenvalues) * (rank > 0), atol=1e-14)
-
-
-def test_the_answer_without_slack_scales_alpha_to_the_margin():
-    """For x = -1 and 1 the hard margin has w = 2 alpha = 1."""
-    problem = svmplus._Problem(np.array([[1, -1], [-1, 1]]), np.eye(2), np.array([-1, 1]), 10, 1)
-    solution = svmplus._without_slack(problem, np.array([3.0, 3.0]), 1e-6)
-    assert solution.certificate
-    assert (*solution.alpha, *solution.beta) == pytest.approx((0.5, 0.5, 9.5, 9.5))

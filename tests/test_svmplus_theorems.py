@@ -90,7 +90,8 @@ def test_one_vs_rest_is_one_binary_problem_a_class(solver):
     binary = [svmplus.SVMPlus(solver=solver).fit(X, y == c, X_star=X_star) for c in "abc"]
     scores = np.column_stack([m.decision_function(X) for m in binary])
     assert (model.classes_.tolist(), len(model.solutions_)) == (["a", "b", "c"], 3)
-    assert model.decision_function(X) == pytest.approx(scores)
-    assert model.slack(X_star) == pytest.approx(np.column_stack([m.slack(X_star) for m in binary]))
+    assert model.decision_function(X) == pytest.approx(scores, abs=1e-6)  # pruned to tol
+    slacks = np.column_stack([m.slack(X_star) for m in binary])
+    assert model.slack(X_star) == pytest.approx(slacks, abs=1e-6)
     assert model.predict(X).tolist() == ["abc"[i] for i in scores.argmax(axis=1)]
     assert model.score(X, y) > 0.8

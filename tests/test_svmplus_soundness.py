@@ -1,0 +1,108 @@
+"""A certificate that is true puts the primal near the true optimum, at any scale and offset."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+import references as ref
+import strategies as gen
+import svmplus
+
+
+@pytest.mark.parametrize(
+    ("x", "K_star", "y", "alpha"),
+    [
+        ([-1, 1, 1e7], np.eye(3), [-1, 1, 1], [2, 2 + 2e-7, -2e-7]),
+        ([1e6 - 1, 1e6 + 1], np.ones((2, 2)), [-1, 1], [1.073803513666802, 1.07380283153183]),
+    ],
+    ids=["sign", "balance"],
+)
+def test_a_violation_within_tol_cannot_raise_the_lower_bound(x, K_star, y, alpha):
+    certificate = svmplus.certify(np.outer(x, x), K_star, y, alpha, 10 - np.array(alpha), C=10)
+    assert max(certificate.alpha_sign, certificate.alpha_balance) < 1e-6
+    assert certificate.dual <= 0.5 < 1 < certificate.primal
+    assert not certificate
+
+
+def test_no_false_accept_among_the_optima_of_nearby_problems():
+    """A point with a wrong active set, or a balance left out, has no gap of its own."""
+    verdicts = []
+
+    @settings(max_examples=settings.default.max_examples // 2)
+    @given(gen.hostile_problems())
+    def search(p):
+        points = [v for pin in (None, 1, 3) for v in ref.svmplus_stationary_points(*p, pin)]
+        (optimum,) = {value for value, _, optimal in points if optimal}
+        for _, x, _ in points:
+            answer = np.split(np.array(x, dtype=float), 2)
+            for tol in (1e-6, 1e-3):
+                certificate = svmplus.certify(*p.data, *answer, **p.costs, tol=tol)
+                verdicts.append(certificate.ok)
+                assert not certificate or abs(certificate.primal / optimum - 1) <= 5 * tol
+
+    search()
+    assert 10 <= sum(verdicts) < len(verdicts) / 2
+
+
+@settings(max_examples=settings.default.max_examples // 2)
+@given(gen.hostile_problems())
+@pytest.mark.filterwarnings("ignore:.*w = 0")
+def test_what_a_solver_returns_is_the_exact_optimum(p):
+    optimum = next(value for value, _, optimal in ref.svmplus_stationary_points(*p) if optimal)
+    for solve in (
+        lambda: svmplus.solve(*p.data, **p.costs),
+        lambda: svmplus.solve(*p.data, **p.costs, solver="numpy"),
+        lambda: svmplus.solve_linear(*p[:3], **p.costs),
+    ):
+        try:
+            primal = solve().certificate.primal
+        except svmplus.ConvergenceError:
+            continue
+        assert primal == pytest.approx(float(optimum), rel=5e-6)
+
+
+@given(gen.lupi_problems(), gen.seeds)
+def test_the_dual_is_a_lower_bound_at_any_point(p, seed):
+    optimum = svmplus.solve(*p.data, **p.costs, solver="numpy")
+    noise = np.random.default_rng(seed).normal(size=(2, len(p.y)))
+    for size in (1e-3, 1e-2, 0.1):
+        answer = np.array([optimum.alpha, optimum.beta]) + size * p.C * noise
+        dual = svmplus.certify(*p.data, *answer, **p.costs).dual
+        assert dual <= optimum.certificate.primal * (1 + 1e-12)
+
+
+@pytest.mark.parametrize(("offset", "resolved"), [(1e3, True), (1e6, False)])
+@pytest.mark.parametrize("which", [0, 1])
+def test_rounding_in_either_gram_matrix_is_named(which, offset, resolved):
+    """The exact optimum of the worked example, whose features may move without changing it."""
+    features = np.array([[-1, 1, 0, 0], [0, 0, 1, 1.0]])
+    features[which] += offset
+    grams = [np.outer(x, x) for x in features]
+    answer = [0.25, 0.25, 1.75, 1.75], [0, 0, 0, 0]
+    certificate = svmplus.certify(*grams, [-1, 1, -1, 1], *answer, gamma=3)
+    assert abs(certificate.gap) < 1e-12
+    assert certificate.ok is resolved
+    assert ("FAILS  float64 resolves the gap" in str(certificate)) is not resolved
+
+
+@pytest.mark.parametrize("offset", [1e3, 1e7, 1e9])
+@pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
+def test_linear_fits_give_the_centred_result_at_any_offset(solver, offset):
+    X, y, X_star = gen.noisy_points(0)
+    X, X_star = X + offset - offset, X_star + offset - offset  # the digits that survive the offset
+    model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver)
+    model.fit(X + offset, y, X_star=X_star - offset)
+    value, w, w_star = ref.svmplus_primal(X, X_star, y, 1, 1)
+    (s,), xi = model.solutions_, model.slack(X_star - offset)
+    assert s.certificate.primal == pytest.approx(value, rel=2e-6)
+    assert model.coef_[0] == pytest.approx(w, abs=1e-3)
+    assert np.ptp(xi - X_star @ w_star) < 1e-3
+    assert (y * model.decision_function(X + offset) - 1 + xi).min() == pytest.approx(0, abs=1e-5)
+    assert (s.b, s.b_star) == (model.intercept_[0], model.slack([[0, 0]])[0])
+
+
+@pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
+def test_an_outlier_does_not_carry_the_origin_away(solver):
+    model = svmplus.SVMPlus(C=10, kernel_x="linear", kernel_xstar="linear", solver=solver)
+    model.fit([[-1], [-2], [1], [2], [1e6]], [0, 0, 1, 1, 1], X_star=[0, 1, 0, 1, 0])
+    assert model.solutions_[0].certificate.primal == pytest.approx(0.5, rel=2e-6)
