@@ -15,3 +15,16 @@ class Lazy:
 
 pd, pl, sparse, da = map(Lazy, ["pandas", "polars", "scipy.sparse", "dask.array"])
 io, arff = Lazy("scipy.io"), Lazy("scipy.io.arff")
+
+# The start of a script in which every other package is missing.
+ONLY_NUMPY = """
+import pickle, sys
+
+class Blocker:
+    def find_spec(self, name, path=None, target=None):
+        top = name.partition(".")[0]
+        if top not in {*sys.stdlib_module_names, "numpy", "theirs"} and "sysconfigdata" not in top:
+            raise ModuleNotFoundError(name)
+
+sys.meta_path.insert(0, Blocker())
+"""

@@ -4,25 +4,19 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
+import venv
+import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import milkink
 import svmplus
+from optional import ONLY_NUMPY
 
 ROOT = Path(__file__).parents[1]
-ONLY_NUMPY = """
-import pickle, sys
-
-class Blocker:
-    def find_spec(self, name, path=None, target=None):
-        top = name.partition(".")[0]
-        if top not in {*sys.stdlib_module_names, "numpy", "theirs"} and "sysconfigdata" not in top:
-            raise ModuleNotFoundError(name)
-
-sys.meta_path.insert(0, Blocker())
-"""
 USES = {
     "milkink": """
 from theirs.renamed import Bags, MILKink, certify
@@ -52,7 +46,60 @@ def test_a_copy_needs_only_numpy(name, tmp_path):
 @pytest.mark.parametrize("module", [milkink, svmplus])
 def test_version_licence_and_citation_travel_with_the_file(module):
     version = re.search(r'^version = "(.*)"', (ROOT / "pyproject.toml").read_text(), re.M)[1]
-    header = Path(module.__file__).read_text()[:900]
+    header = Path(module.__file__).read_text()[:2000]
     assert module.__version__ == version
     for fact in (f".py {version}", "SPDX-License-Identifier: MIT", "doi:10."):
         assert fact in header
+    licence = " ".join((ROOT / "LICENSE").read_text().split())
+    assert licence[licence.index("Permission") :] in " ".join(header.replace("#", "").split())
+
+
+@pytest.mark.parametrize(
+    "tool",
+    [
+        "ruff check --isolated --no-cache .",
+        "mypy --config-file= .",
+        "mypy --config-file= --python-executable bare/bin/python theirs",
+    ],
+    ids=["ruff", "mypy", "mypy beside NumPy alone"],
+)
+def test_copies_pass_a_hosts_linters_at_their_defaults(tool, tmp_path):
+    pytest.importorskip(tool.split()[0])
+    (tmp_path / "theirs").mkdir()
+    for name in USES:
+        shutil.copy(ROOT / f"{name}.py", tmp_path / "theirs")
+    (tmp_path / "theirs" / "use.py").write_text(
+        "import milkink\n\ngamma: float = float(milkink.solve([1.0], [2.0]).gamma)\n"
+    )
+    if "bare" in tool:
+        venv.create(tmp_path / "bare")
+        (packages,) = tmp_path.glob("bare/lib/*/site-packages")
+        (packages / "numpy").symlink_to(Path(np.__file__).parent)
+    command = [sys.executable, "-m", *tool.split()]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_sdist_holds_all_that_its_tests_need_and_the_wheel_two_modules(tmp_path):
+    pytest.importorskip("setuptools")
+    litter = shutil.ignore_patterns(".*", "*.egg-info", "build", "dist", "__pycache__")
+    shutil.copytree(ROOT, tmp_path / "clone", ignore=litter)
+    script = "from setuptools import build_meta as b; b.build_sdist('..'); b.build_wheel('..')"
+    subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path / "clone", check=True, capture_output=True
+    )
+    (sdist,), (wheel,) = tmp_path.glob("*.tar.gz"), tmp_path.glob("*.whl")
+    with tarfile.open(sdist) as archive, zipfile.ZipFile(wheel) as modules:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+        assert sorted(n for n in modules.namelist() if "/" not in n) == ["milkink.py", "svmplus.py"]
+    needed = [
+        *ROOT.glob("*.py"),
+        *(
+            p
+            for d in ("benchmarks", "conformance", "docs", "tests")
+            for p in (ROOT / d).rglob("*.*")
+        ),
+    ]
+    assert {
+        p.relative_to(ROOT).as_posix() for p in needed if "__pycache__" not in p.parts
+    } <= packed

@@ -1,11 +1,11 @@
-"""For bench.py: how results are checked, timed and judged."""
+"""How results are checked, timed and judged."""
 
 from __future__ import annotations
 
 import time
 import tracemalloc
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ import milkink
 
 Array = NDArray[Any]
 Row = dict[str, Any]
+_Result = TypeVar("_Result")
 
 
 class WrongResult(RuntimeError):
@@ -40,15 +41,14 @@ def check_fit(model: milkink.MILKink, X: Array, sizes: Array, y: Array) -> None:
     )
 
 
+def timed(call: Callable[[], _Result]) -> tuple[_Result, float]:
+    start = time.perf_counter()
+    return call(), time.perf_counter() - start
+
+
 def best_times(calls: list[Callable[[], object]], repeats: int) -> list[float]:
     """Return the least seconds of each call. They take turns, so that noise reaches all alike."""
-
-    def seconds(call: Callable[[], object]) -> float:
-        start = time.perf_counter()
-        call()
-        return time.perf_counter() - start
-
-    runs = [[seconds(call) for call in calls] for _ in range(repeats)]
+    runs = [[seconds for _, seconds in map(timed, calls)] for _ in range(repeats)]
     return [min(times) for times in zip(*runs, strict=True)]
 
 
@@ -64,3 +64,14 @@ def peak_bytes(call: Callable[[], object]) -> int:
 
 def verdict(met: object) -> str:
     return "ok" if met else "MISSED"
+
+
+def judge(name: str, value: float, sense: str, target: float, seconds: list[float]) -> Row:
+    """A figure beside its target. `seconds` are the two times, if the figure is their ratio."""
+    return {
+        "figure": name,
+        "value": round(value, 2),
+        "target": f"{sense} {target}",
+        "verdict": verdict(value <= target if sense == "<=" else value >= target),
+        "seconds": seconds,
+    }

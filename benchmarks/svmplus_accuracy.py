@@ -1,57 +1,21 @@
-"""For bench.py: how often the two classifiers are right, and how often SVM+ is certified."""
+"""How often SVM+ is right beside an ordinary SVM, and how often it is certified."""
 
 from __future__ import annotations
 
 import contextlib
 import itertools
-import time
 import warnings
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.datasets import load_digits
 from sklearn.svm import SVC
 
-import milkink
 import svmplus
-from bench_timing import Array, Row
+from benchmarks.timing import Array, Row
 
 _Task = tuple[Array, Array, Array]  # X, X_star and y, in random order
-
-
-class DataSet(NamedTuple):
-    """Instances, with a bag id and a label for each."""
-
-    name: str
-    X: Any
-    ids: Array
-    labels: Array
-
-
-def cross_validation(sets: list[DataSet]) -> Iterator[Row]:
-    """The paper's experiment, with bag i in fold i mod 10."""
-    for data, formulation in itertools.product(sets, (1, 2)):
-        ids = milkink.Bags(data.X, data.ids).ids
-        training, correct, seconds = [], 0, []
-        for fold in range(10):
-            held_out = np.isin(data.ids, ids[fold::10])
-            train, test = (milkink.Bags(data.X[i], data.ids[i]) for i in (~held_out, held_out))
-            y = train.labels(data.labels[~held_out])
-            start = time.perf_counter()
-            model = milkink.MILKink(formulation=formulation).fit(train, y)
-            seconds.append(time.perf_counter() - start)
-            training.append(model.score(train, y))
-            correct += round(model.score(test, test.labels(data.labels[held_out])) * len(test))
-        yield {
-            "set": data.name,
-            "formulation": formulation,
-            "bags": len(ids),
-            "correct": correct,
-            "training %": round(100 * float(np.mean(training)), 1),
-            "testing %": round(100 * correct / len(ids), 1),
-            "ms a fit": round(1000 * float(np.median(seconds)), 2),
-        }
 
 
 def _coarse_digits(images: Array, digits: Array, rng: np.random.Generator) -> _Task:
@@ -94,7 +58,8 @@ def _tuned_accuracies(X: Array, X_star: Array, y: Array) -> list[float]:
     return [100 * model.score(X[test], y[test]) for model in best] + [len(settings) - len(plus)]
 
 
-def svm_comparison(images: Array, digits: Array, splits: int) -> Iterator[Row]:
+def svm_comparison(splits: int) -> Iterator[Row]:
+    images, digits = load_digits(return_X_y=True)
     for name, task in (
         ("digits 5 and 8, coarse (real)", partial(_coarse_digits, images, digits)),
         ("explained noise (synthetic)", _explained_noise),

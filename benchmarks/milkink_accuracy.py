@@ -1,0 +1,90 @@
+"""How often MIL-kink is right: as in the paper, and with a normal chosen by cross-validation."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from scipy.sparse.linalg import LinearOperator, cg
+
+import milkink
+from benchmarks.datasets import DataSet
+from benchmarks.timing import Array, Row, timed
+
+_INNER_FOLDS = 5
+
+
+def whitened(bags: Any, y: Array, shrink: float, diagonal: bool) -> Array:
+    """w = (S + shrink D)^-1 M (b - a). This is the recipe of docs/milkink.md."""
+    X: Any = scipy.sparse.vstack([*bags]) if scipy.sparse.issparse(bags[0]) else np.vstack([*bags])
+    mean = np.ravel(X.mean(axis=0))
+    squares = X.power(2) if scipy.sparse.issparse(X) else X**2
+    variance = np.ravel(squares.mean(axis=0)) - mean**2
+    varies = variance > 1e-9 * mean**2
+    X, mean, variance = X[:, varies], mean[varies], variance[varies]
+    D = shrink * (variance if diagonal else variance.sum() / len(varies))
+    shape = len(mean), len(mean)
+    S = LinearOperator(shape, lambda v: (X @ v - mean @ v) @ X / X.shape[0] + D * v)
+    w: Array = milkink.barycenter_normal(bags, y) * varies
+    w[varies], _ = cg(S, w[varies], M=scipy.sparse.diags(1 / (variance + D)))
+    return w
+
+
+_NORMALS = [milkink.barycenter_normal] + [
+    partial(whitened, shrink=shrink, diagonal=diagonal)
+    for diagonal, shrink in itertools.product((False, True), (100, 10, 1))
+]
+
+
+def _correct(model: milkink.MILKink, data: DataSet) -> int:
+    return round(model.score(data.bags, data.y) * len(data.y))
+
+
+def tuned(data: DataSet) -> milkink.MILKink:
+    """Choose the normal and the formulation on `data` alone. Of equals, the first wins."""
+    wins = np.zeros((len(_NORMALS), 2))
+    for (train, test), i in itertools.product(data.folds(_INNER_FOLDS), range(len(_NORMALS))):
+        with contextlib.suppress(ValueError):  # an inner fold without a class or a direction
+            w = _NORMALS[i](train.bags, train.y)
+            for f in (1, 2):
+                model = milkink.MILKink(formulation=f, normal=w).fit(train.bags, train.y)
+                wins[i, f - 1] += _correct(model, test)
+    i, f = divmod(int(wins.argmax()), 2)
+    return milkink.MILKink(formulation=f + 1, normal=_NORMALS[i]).fit(data.bags, data.y)
+
+
+def cross_validation(sets: list[DataSet], tune: bool) -> Iterator[Row]:
+    """The paper's experiment. A set's two rows share the figures of the tuned model."""
+    for data in sets:
+        folds, extra = list(data.folds()), {}
+        if tune:
+            runs = [(*timed(partial(tuned, train)), test) for train, test in folds]
+            extra = {
+                "tuned %": round(
+                    100 * sum(_correct(m, test) for m, _, test in runs) / len(data.y), 1
+                ),
+                "tuned ms": round(1000 * float(np.median([seconds for _, seconds, _ in runs]))),
+            }
+        for formulation in (1, 2):
+            training, correct, seconds = [], 0, []
+            for train, test in folds:
+                fit = milkink.MILKink(formulation=formulation).fit
+                model, elapsed = timed(partial(fit, train.bags, train.y))
+                seconds.append(elapsed)
+                training.append(model.score(train.bags, train.y))
+                correct += _correct(model, test)
+            yield {
+                "set": data.name,
+                "formulation": formulation,
+                "bags": len(data.y),
+                "correct": correct,
+                "training %": round(100 * float(np.mean(training)), 1),
+                "testing %": round(100 * correct / len(data.y), 1),
+                "ms a fit": round(1000 * float(np.median(seconds)), 2),
+                **extra,
+            }

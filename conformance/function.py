@@ -1,0 +1,103 @@
+"""Make a port of a Python function: `python conformance/function.py module:name`.
+
+It runs in a process of its own, so that a crash or a hang is handled as any port's is.
+"""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import os
+import sys
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+if __name__ == "__main__":
+    sys.path[:1] = [os.getcwd(), str(Path(__file__).parents[1])]
+
+from conformance import protocol
+
+CANNOT_LOAD = 2  # the exit status
+_WHOLE = [
+    "formulation",
+    "features",
+    "features_star",
+    "kernel_x",
+    "kernel_xstar",
+    "degree_x",
+    "degree_xstar",
+]
+_REAL = ["M", "C", "gamma", "gamma_x", "gamma_xstar"]
+_WIDTHS = {"X": "features", "X_test": "features", "X_star": "features_star"}
+
+
+def _load(name: str) -> Callable[..., Any]:
+    module, _, attribute = name.rpartition(":")
+    if module.endswith(".py"):
+        sys.path.insert(0, str(Path(module).parent))
+        module = Path(module).stem
+    function: Callable[..., Any] = getattr(importlib.import_module(module), attribute)
+    inspect.signature(function)
+    return function
+
+
+def _arguments(number: int, record: protocol.Record) -> dict[str, Any]:
+    given: dict[str, Any] = {"problem": number}
+    for name, values in record.items():
+        if name in _WIDTHS:
+            given[name] = values.reshape(-1, given[_WIDTHS[name]])
+        else:
+            values = values.astype(int) if name in (*_WHOLE, "sizes") else values
+            given[name] = values.item() if name in _WHOLE + _REAL else values
+    return given
+
+
+def _answer(function: Callable[..., Any], given: dict[str, Any]) -> dict[str, Any]:
+    """Pass the names that the function takes. Its time is the whole call's, unless it gives one."""
+    parameters = inspect.signature(function).parameters
+    if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
+        given = {name: value for name, value in given.items() if name in parameters}
+    start = time.perf_counter()
+    answer = function(**given)
+    seconds = time.perf_counter() - start
+    if not isinstance(answer, Mapping):
+        raise TypeError(f"the function returned a {type(answer).__name__}, and not a mapping")
+    if "skip" in answer and answer["skip"] is not False:
+        return {"skip": []}
+    lines = {name: value for name, value in answer.items() if value is not None}
+    return {"seconds": seconds} | {k: v for k, v in lines.items() if k not in ("problem", "skip")}
+
+
+def _described(error: Exception) -> str:
+    *_, frame = traceback.extract_tb(error.__traceback__)
+    ours = frame.filename in (__file__, protocol.__file__) or frame.filename.startswith("<")
+    place = "" if ours else f" (line {frame.lineno} of {frame.filename})"
+    return f"{type(error).__name__}: {error}{place}"
+
+
+def _main(name: str) -> int:
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # what the function prints goes to standard error
+    try:
+        function = _load(name)
+    except Exception as error:
+        print(f"cannot load {name} as module:function: {_described(error)}".replace("\n", " "))
+        return CANNOT_LOAD
+    problems = list(protocol.records(sys.stdin, [*_WHOLE, *_REAL, *_WIDTHS, "sizes", "y"]))
+    for number, record in enumerate(problems, 1):
+        try:
+            answers.writelines(
+                [*protocol.written(number, _answer(function, _arguments(number, record)))]
+            )
+        except Exception as error:
+            print(_described(error))
+            return 1
+        answers.flush()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(_main(sys.argv[1]))

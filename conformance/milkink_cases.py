@@ -1,0 +1,125 @@
+"""The problems for a port of MIL-kink.
+
+Natural data hides bugs, so most are tiny, of integers and at M = 1. Their sizes are powers of two,
+which makes every mean exact, so that ties survive any order of summation. NumPy never changes
+the stream of RandomState, so the set is the same everywhere.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from numpy.random import RandomState
+
+import milkink
+from conformance.kit import Case, Problem, by_size
+from conformance.protocol import Array
+
+_TINY, _LARGE = 25, 6  # data sets in a family; each comes in both formulations
+
+
+def problem(X: Array, sizes: Array, y: Array, M: float = 1, formulation: int = 1) -> Problem:
+    return {
+        "formulation": formulation,
+        "M": M,
+        "features": X.shape[1],
+        "sizes": sizes,
+        "y": y,
+        "X": X,
+    }
+
+
+def bags(p: Problem) -> milkink.Bags:
+    return milkink.Bags(p["X"], np.repeat(np.arange(len(p["y"])), p["sizes"]))
+
+
+def _tiny(rng: RandomState, sizes: tuple[int, ...] = (1, 2), reach: int = 3) -> Problem:
+    """Negative bags, then positive ones."""
+    while (negative := rng.choice(sizes, rng.randint(1, 5))).sum() not in (1, 2, 4, 8):
+        pass
+    positive = rng.choice(sizes, rng.choice([1, 2, 2, 4]))
+    y = np.repeat([-1.0, 1.0], [len(negative), len(positive)])
+    X = rng.randint(-reach, reach + 1, (negative.sum() + positive.sum(), rng.randint(1, 3)))
+    return problem(X.astype(float), np.concatenate([negative, positive]), y)
+
+
+def _one_sided(rng: RandomState, side: int) -> Problem:
+    """Moved along the normal until every score has the sign of `side`."""
+    p = _tiny(rng)
+    return p | {"X": p["X"] + side * 10 * np.sign(milkink.barycenter_normal(bags(p), p["y"]))}
+
+
+def _unsorted(rng: RandomState) -> Problem:
+    p = _tiny(rng)
+    order = rng.permutation(len(p["y"]))
+    return problem(np.concatenate(list(bags(p)[order])), p["sizes"][order], p["y"][order])
+
+
+def gaussian(
+    rng: RandomState, count: int = 12, largest: int = 6, n: int = 3, M: float = 1, offset: float = 0
+) -> Problem:
+    """Overlapping classes, in bags of unequal sizes and in any order."""
+    y, sizes = rng.permutation(np.resize([-1.0, 1, -1], count)), rng.randint(1, largest + 1, count)
+    X = rng.normal(size=(sizes.sum(), n)) + 0.5 / n**0.5 * np.repeat(y, sizes)[:, None]
+    return problem((X + offset * rng.choice([-1, 1], n)).round(2), sizes, y, M)
+
+
+def _overlap(alpha: Array, t: Array) -> float:
+    return float(alpha.max() - t.min())
+
+
+def _tied(alpha: Array, t: Array) -> bool:
+    """An alpha equals a -beta at an end of the optimal interval."""
+    ends = milkink.solve(alpha, -t).interval
+    return _overlap(alpha, t) > 0 and any(end in alpha and end in t for end in ends)
+
+
+def _repeated(alpha: Array, t: Array) -> bool:
+    low, _ = milkink.solve(alpha, -t).interval
+    return _overlap(alpha, t) > 0 and any(np.count_nonzero(v == low) > 1 for v in (alpha, t))
+
+
+def _family(
+    name: str,
+    count: int,
+    draw: Callable[[RandomState], Problem],
+    wanted: Callable[[Array, Array], bool] = lambda alpha, t: True,
+) -> Iterator[Case]:
+    """Draw until `count` data sets have the kinks (alpha, -beta) that are wanted."""
+    rng = RandomState(list(name.encode()))
+    while count:
+        try:
+            data = bags(p := draw(rng))
+            w = milkink.barycenter_normal(data, p["y"], M=p["M"])
+        except ValueError:  # the barycenters coincide
+            continue
+        alpha, beta = milkink.kinks(data, p["y"], w)
+        if wanted(alpha, -beta):
+            count -= 1
+            yield from (Case(name, p | {"formulation": f}) for f in (1, 2))
+
+
+def cases() -> list[Case]:
+    close = partial(_tiny, reach=2)
+    families = [
+        _family("overlapping", _TINY, _tiny, lambda alpha, t: _overlap(alpha, t) > 0),
+        _family("ties", _TINY, close, _tied),
+        _family("repeated kinks", _TINY, close, _repeated),
+        _family("separable", _TINY, _tiny, lambda alpha, t: _overlap(alpha, t) < 0),
+        _family("touching", _TINY, close, lambda alpha, t: _overlap(alpha, t) == 0),
+        _family("one-instance bags", _TINY, partial(_tiny, sizes=(1,))),
+        _family("unequal bags", _TINY, partial(_tiny, sizes=(1, 2, 4))),
+        _family("all-negative scores", _TINY, partial(_one_sided, side=-1)),
+        _family("all-positive scores", _TINY, partial(_one_sided, side=1)),
+        _family("unsorted labels", _TINY, _unsorted),
+        _family("small M", _LARGE, partial(gaussian, M=1e-3)),
+        _family("large M", _LARGE, partial(gaussian, M=1e6)),
+        _family("large offsets", _LARGE, partial(gaussian, offset=1e3)),
+        _family("large offsets and M", _LARGE, partial(gaussian, offset=1e6, M=1e6)),
+        _family("many features", _LARGE, partial(gaussian, n=70, M=10)),
+        _family("hundreds of kinks", _LARGE, partial(gaussian, count=300, M=2.5)),
+    ]
+    return by_size(itertools.chain(*families))
