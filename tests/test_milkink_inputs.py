@@ -136,6 +136,21 @@ def test_a_given_normal_is_taken_as_it_is_and_copied():
     assert not np.shares_memory(model.coef_, w)
 
 
+def test_the_functions_default_to_what_the_estimator_does():
+    model = milkink.MILKink().fit(BAGS, Y)
+    assert milkink.barycenter_normal(BAGS, Y).tolist() == model.coef_.tolist()
+    assert len(milkink.kinks(BAGS, Y, model.coef_)[0]) == np.count_nonzero(Y[IDS] == 0)
+
+
+@pytest.mark.parametrize("rows", [2, 3, 4])
+@pytest.mark.parametrize("form", [np.asarray, lambda A: sparse.csr_array(A)])
+def test_rows_wider_than_a_block(form, rows):
+    X = np.random.default_rng(0).integers(1, 9, (rows, 140_000), dtype="i1")
+    bags, y = milkink.Bags(form(X), np.arange(rows)), np.arange(rows) == 0
+    w = milkink.barycenter_normal(bags, y, M=6)
+    np.testing.assert_allclose(w, 6 * (X[0] - X[1:].mean(axis=0)), atol=1e-9)
+
+
 def test_a_bag_on_the_hyperplane_is_negative():
     model = milkink.MILKink(normal=[1]).fit([[[0]], [[4]]], [0, 1])
     assert model.predict([[[2]], [[2.5]]]).tolist() == [0, 1]
