@@ -101,6 +101,7 @@ def _sweeps(scale: float) -> Iterator[Row]:
 # The command line. Each other command is imported only when it is asked for.
 
 _ALGORITHMS = ("milkink", "svmplus")
+_FOR_PORTS = ("check", "race", "cases")
 _TIMEOUTS = {"check": 60, "race": 600}  # seconds, for the port's whole run
 _Tables = dict[str, tuple[str, Iterable[Row]]]  # each table's title and rows, by its name in JSON
 _Results = dict[str, list[Row]]
@@ -185,7 +186,7 @@ def _arguments(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    commands = ["accuracy", "scaling", "speed", "check", "race", "cases"]
+    commands = ["accuracy", "scaling", "speed", *_FOR_PORTS]
     parser.add_argument("command", nargs="?", choices=commands)
     parser.add_argument("files", nargs="*", metavar="FILE.mat | ALGORITHM")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the results")
@@ -206,7 +207,7 @@ def _arguments(argv: list[str]) -> argparse.Namespace:
 
 
 def _validate(args: argparse.Namespace) -> None:
-    if args.command in ("check", "race", "cases"):
+    if args.command in _FOR_PORTS:
         if len(args.files) != 1 or args.files[0] not in _ALGORITHMS:
             example = f"{args.command} milkink" + " -- ./my_port" * (args.command != "cases")
             raise ValueError(f"name milkink or svmplus and no more, as in: {example}")
@@ -233,17 +234,17 @@ def _validate(args: argparse.Namespace) -> None:
 
 def _main(argv: list[str]) -> int:
     args = _arguments(argv)
+    ports = args.command in _FOR_PORTS
     try:
         _validate(args)
         plots = import_module("benchmarks.plots") if args.plot else None
-        ports = args.command in ("check", "race", "cases")
         results = _examine(args) if ports else _measure(args.command, args.files)
     except (ValueError, WrongResult) as error:
         print(f"bench.py: {error}", file=sys.stderr)
         return 1 if isinstance(error, WrongResult) else 2
     except ModuleNotFoundError as missing:
         print(f'bench.py: {missing}; run: pip install ".[bench]"', file=sys.stderr)
-        return 1
+        return 2 if ports else 1
     except BrokenPipeError:  # the reader has gone, as head does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

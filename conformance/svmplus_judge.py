@@ -63,7 +63,10 @@ def _solves(changes: Callable[[Problem], dict[str, Any]], text: str) -> Hint:
     """The hint for a port that is right about another problem."""
 
     def fits(p: Problem, a: Record, tol: float) -> bool:
-        return not _differs(_decision(p, **changes(p)), a["decision"], tol)
+        try:
+            return not _differs(_decision(p, **changes(p)), a["decision"], tol)
+        except svmplus.ConvergenceError:
+            return False
 
     return Hint("decision values", fits, text)
 

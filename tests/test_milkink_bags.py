@@ -1,6 +1,7 @@
 """Parts of a `Bags`, bags that stay on disk, and a normal from a function."""
 
 import weakref
+from collections.abc import Iterator
 
 import numpy as np
 import pytest
@@ -106,7 +107,18 @@ def test_a_data_set_is_never_held_whole():
 
 
 def test_a_generator_still_trains():
-    assert MILKink().fit(iter(BAGS), Y).solution_ == MILKink().fit(BAGS, Y).solution_
+    class Once(Iterator):
+        __len__, __next__ = BAGS.__len__, iter(BAGS).__next__
+
+    model = MILKink().fit(BAGS, Y)
+    assert (
+        MILKink().fit(iter(BAGS), Y).solution_
+        == MILKink().fit(Once(), Y).solution_
+        == model.solution_
+    )
+    assert model.decision_function(iter(BAGS[:2])) == pytest.approx(
+        model.decision_function(BAGS)[:2]
+    )
 
 
 def test_a_function_as_normal_gets_what_fit_was_given():

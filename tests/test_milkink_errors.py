@@ -1,6 +1,7 @@
 """Bad input to milkink gets an error that names the cause, the place and the remedy."""
 
 import pickle
+from collections import UserList
 from fractions import Fraction
 
 import numpy as np
@@ -31,6 +32,13 @@ def same_barycenters(offset):
     return [rows, *np.split(rows[::-1], 3)], [0, 1, 1, 1]
 
 
+class Shrinking(UserList):
+    """It yields fewer bags than its length promises."""
+
+    def __iter__(self):
+        return iter(self.data[1:])
+
+
 VALUE_ERRORS = [
     (lambda: fit(bag_17([[NAN, 0]])), "bag 17 holds NaN or infinity; drop or impute"),
     (lambda: fit(Bags(row_52(INF), 100 - IDS)), r"bag 17 \(id 83\) holds NaN or inf"),
@@ -56,6 +64,18 @@ VALUE_ERRORS = [
     (lambda: fit(bag_17(X[:0])), r"bag 17 is empty, with shape \(0, 2\)"),
     (lambda: fit(bag_17([])), "bag 17 is empty"),
     (lambda: fit([], []), "no bags"),
+    (lambda: fit(bag_17(np.ones((1, 3)))), "bag 17 has 3 features but bag 0 has 2"),
+    (lambda: fit(bag_17(np.ones((1, 1)))), "bag 17 has 1 features but bag 0 has 2"),
+    (lambda: fit([bag[None] for bag in BAGS]), r"bag 0 must have shape .* has \(1, 3, 2\)"),
+    (lambda: fit([bag[:0] for bag in BAGS]), "bag 0 is empty"),
+    (lambda: fit(np.array([1, None], dtype=object)[:, None], [0, 1]), "flat matrix"),
+    (lambda: fit(y=range(20)), r"among \[0, 1, 2, 3, 4\];"),
+    (lambda: fit(BAGS[:1], [1]), "all 1 bags are 1"),
+    (lambda: fit(Shrinking(BAGS)), "longer"),
+    (lambda: fit([[[-1e3], [0]], [[-500 + 1e-10]]], [0, 1]), "barycenters .* coincide"),
+    (lambda: fit([[[1e3], [0]], [[500 + 1e-10]]], [0, 1]), "barycenters .* coincide"),
+    (lambda: solve([1], [Fraction(1), -INF]), "beta holds NaN or infinity"),
+    (lambda: fit(bag_17(())), "bag 17 is empty"),
     (lambda: fit(bag_17([[1, 2, 3]])), "bag 17 has 3 features but bag 0 has 2"),
     (lambda: fit(bag_17([[1, 2], [3]])), "bag 17 has rows of different lengths"),
     (lambda: fit(X), r"flat matrix of shape \(60, 2\); pass Bags\(X, ids\)"),
@@ -117,6 +137,7 @@ TYPE_ERRORS = [
     (lambda: Bags(X, IDS)[np.ones(2)], "position in ids, an integer"),
     (lambda: Bags(X, IDS)[[[0, 1]]], "position in ids, an integer"),
     (lambda: Bags(da.from_array(X.astype("m8[s]")), IDS), "X holds durations"),
+    (lambda: fit(list(zip(BAGS, Y, strict=True))), r"bag 0 is a tuple, as of \(bag, label\)"),
     (lambda: fit(dict(enumerate(BAGS))), "bags is a dict; pass a list"),
     (lambda: fit(pd.DataFrame(X).groupby(IDS)), "bags is a DataFrameGroupBy; pass .* a Bags"),
     (lambda: fit(None), "bags is a NoneType"),

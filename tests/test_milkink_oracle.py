@@ -108,6 +108,7 @@ def test_error_overflows_only_if_its_true_value_does():
 
 def test_midpoint_neither_overflows_nor_underflows():
     assert milkink.solve([MAX], [-MAX]).gamma == MAX
+    assert milkink.solve([-MAX], [MAX]).gamma == -MAX
     assert milkink.solve([5e-324], [-5e-324]).gamma == 5e-324
 
 
@@ -125,6 +126,14 @@ def test_integers_beyond_float64_stay_exact(dtype):
 def test_a_list_of_large_integers_is_not_rounded_to_suit_its_other_members(other):
     assert milkink.solve([2**63 + 1, 2**63 + 2, other], [-(2**64)]).interval[0] == 2**63 + 2
     assert type(milkink.solve([2.0**63, other], [-1]).gamma) is float
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_integers_become_fractions_only_past_2_to_the_53(sign):
+    assert type(milkink.error(np.array([sign * 2**53, 0]), [0], 0)) is float
+    for alpha in (np.array([sign * (2**53 + 1), 0]), [sign * (2**53 + 1), sign * 2.0**60]):
+        assert type(milkink.error(alpha, [0], 0)) is Fraction
+    assert milkink.error([Fraction(1, 2), np.int64(3)], [0], 0) == Fraction(7, 2)
 
 
 def test_no_result_is_minus_zero():

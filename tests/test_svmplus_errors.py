@@ -107,6 +107,13 @@ VALUE_ERRORS = [
     (lambda: fit(solver="primal", kernel_x="linear"), "needs kernel_xstar=.*Map X_star .*Nystroem"),
     (lambda: solve_linear(WIDE, X_STAR, Y), '2001 features.* at most 2000.* solver="numpy"'),
     (lambda: fit(WIDE, **PRIMAL), "2001 features"),
+    (lambda: fit(WIDE[:, 1:], **PRIMAL), "X holds NaN"),
+    (lambda: fit(row_17(X, [0, 0, NAN, 0])), "X holds NaN or infinity in row 17"),
+    (lambda: fit(max_points=0), "max_points must be a positive number"),
+    (lambda: fit(X[:1], [7], [0]), "all 1 labels are 7"),
+    (lambda: fit(y=np.arange(20) % 11 / 2), "11 different values in 20 rows"),
+    (lambda: solve(K[:0, :0], K, Y), "K must be a square Gram matrix"),
+    (lambda: solve(K, K, range(20)), r"holds \[0.0, 1.0, 2.0, 3.0, 4.0\]$"),
     (lambda: fit(row_17(X, NAN), **PRIMAL), "X holds NaN or infinity in row 17"),
     (lambda: solve_linear(sparse.csr_array(row_17(X, NAN)), X_STAR, Y), "X holds NaN .* row 17"),
     (lambda: solve_linear(X, row_17(X_STAR, INF), Y), "X_star holds NaN or infinity in row 17"),
@@ -156,6 +163,22 @@ TYPE_ERRORS = [
 def test_bad_input_is_named(kind, call, message):
     with pytest.raises(kind, match=message):
         call()
+
+
+@pytest.mark.filterwarnings("ignore:.*w = 0")
+@pytest.mark.parametrize(
+    "y", [np.arange(20) % 10 / 2, np.arange(20.0), [0.5, 1.5], [0.5, 1.5, 1.5]]
+)
+def test_labels_that_are_no_measurement_are_accepted(y):
+    assert len(fit(X[: len(y)], y, X_STAR[: len(y)], solver="numpy").classes_) == len(set(y))
+
+
+def test_a_convergence_error_gives_the_scales():
+    message = "at C=3, gamma=2, with max K = 25 and max K. = 4"
+    with pytest.raises(ConvergenceError, match=message):
+        solve_linear(
+            [[-3, 0], [1, 4], [0, 0]], [-2, 1, 0], [-1, 1, 1], C=[1, 3, 2], gamma=2, tol=1e-30
+        )
 
 
 def test_without_cvxpy_the_error_names_the_other_solver(monkeypatch):

@@ -78,9 +78,17 @@ def test_features_out_of_range_raise(scale):
         svmplus.solve_linear(X * scale, X_star * scale, y)
 
 
+def test_a_singular_newton_matrix_is_damped_until_it_factorises():
+    X, y, X_star = gen.noisy_points(0, n=2000)
+    twins = np.tile(X, 30) * 1e5
+    s = svmplus.solve_linear(twins, X_star, y, tol=1e-4)
+    hard = svmplus.solve_linear(X * 1e3, X_star, y, tol=1e-4)
+    assert s.certificate.primal == pytest.approx(hard.certificate.primal, rel=1e-3)
+
+
 def test_solve_linear_warns_when_w_is_zero():
     X, y, X_star = gen.noisy_points(0, n=200, shift=0.3)
-    with pytest.warns(UserWarning, match="w = 0") as seen:
+    with pytest.warns(UserWarning, match="class 1 has w = 0") as seen:
         assert abs(svmplus.solve_linear(X, X_star[:, 1], y).w).max() < 1e-4
     assert [w.filename for w in seen] == [__file__]
 

@@ -93,3 +93,24 @@ def test_linear_kernels_keep_hyperplanes_and_no_rows(solver):
     stored = pickle.dumps(model)
     assert not any(value.tobytes() in stored for value in (*X.flat, *X_star.flat))
     assert not hasattr(SVMPlus(**LINEAR), "coef_")
+
+
+def test_a_point_on_the_hyperplane_has_the_first_class():
+    model = SVMPlus(**LINEAR).fit([[-1, 0], [1, 0]], ["no", "yes"], X_star=[0, 0])
+    model.intercept_[:] = 0
+    assert model.predict([[0, 5], [1e-9, 5]]).tolist() == ["no", "yes"]
+
+
+@pytest.mark.parametrize("C", [1e-9, 1e3])
+def test_the_support_of_a_linear_model_does_not_depend_on_the_scale_of_alpha(C):
+    X = np.array([[-9], [-1], [1], [9]]) / C**0.5
+    model = SVMPlus(**LINEAR, C=C, gamma=C).fit(X, [0, 0, 1, 1], X_star=[0] * 4)
+    assert model.support_.tolist() == [1, 2]
+
+
+def test_a_slack_of_zero_keeps_one_row_of_x_star():
+    X, y, X_star = gen.noisy_points(0, shift=3)
+    model = SVMPlus(C=1e3, gamma=1e-3, kernel_x="linear", solver="numpy", tol=1e-4)
+    stored = pickle.dumps(model.fit(X, y, X_star=X_star))
+    assert sum(row.tobytes() in stored for row in X_star) == 1
+    assert abs(model.slack(X_star)).max() < 1e-4

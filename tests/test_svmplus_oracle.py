@@ -82,6 +82,12 @@ def test_each_fault_is_caught_by_the_residual_named_for_it(spoilt, residual, val
         assert certificate
 
 
+def test_c_and_gamma_default_to_1():
+    assert svmplus.certify(*EXAMPLE, **OPTIMUM) == svmplus.certify(
+        *EXAMPLE, **OPTIMUM, C=1, gamma=1
+    )
+
+
 def test_a_residual_equal_to_tol_passes():
     assert judge(b_star=0.25, tol=0.25)
     assert not judge(b_star=0.25, tol=0.24)

@@ -104,6 +104,13 @@ def test_a_small_problem_takes_few_steps_and_fewer_at_a_loose_tol(seed):
     assert len(factorised(data, tol=1e-2)) + 3 <= len(factorised(data)) <= 14
 
 
+def test_a_stalled_step_is_damped_and_not_repeated():
+    p = gen.Large(0, 205, 0.7, "linear", "linear", 1e3, 1e-3)
+    with calls(np.linalg, "cholesky") as steps:
+        assert_optimal(p.data, svmplus.solve(*p.data, **p.costs, solver="numpy"), **p.costs)
+    assert len(steps) < 200
+
+
 def test_a_loose_tol_stops_the_working_set_and_clarabel_early():
     data = standardised(0, n=300)
     assert len(factorised(data, tol=1e-3)) < len(factorised(data))

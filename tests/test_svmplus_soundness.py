@@ -85,6 +85,31 @@ def test_rounding_in_either_gram_matrix_is_named(which, offset, resolved):
     assert ("FAILS  float64 resolves the gap" in str(certificate)) is not resolved
 
 
+@pytest.mark.parametrize(
+    ("K_star", "alpha", "beta", "C", "gamma", "units"),
+    [
+        # f = (-1, 1) and s = 0 may be 1 and 4 units off. That moves the objectives by 9/2 + 16,
+        # hides a shortfall of 4 in b* that costs 16, and one of 5 in the margin: 36.5 / 0.5 + 10.
+        (np.ones((2, 2)), [0.5, 0.5], [2.5, 0.5], 2, 0.5, 83),
+        # f = (1, -1) may be 1 unit off, s = 0 is exact and the primal is 8.5: 0.5 / 8.5 + 2.
+        (np.zeros((2, 2)), [-0.5, -0.5], [2.5, 2.5], 2, 1, 2.06),
+        # The first f, with s = (3, -3), 3 units off. b* = 3 gives a primal of 0.5 + 9 + 6, and
+        # leaves room in both margins. The objectives move by 19/2 + 6, and mending b* costs 6.
+        (np.eye(2), [0.5, 0.5], [3.5, -2.5], 1, 1, 21.5 / 15.5),
+    ],
+)
+def test_the_estimate_of_rounding_in_worked_cases(K_star, alpha, beta, C, gamma, units):
+    problem = [[1, -1], [-1, 1]], K_star, [-1, 1], alpha, beta
+    *_, line = str(svmplus.certify(*problem, C=C, gamma=gamma, tol=1e-20)).splitlines()
+    assert line.split()[:3] == ["rounding", f"{units * 2**-53:.1e}", "FAILS"]
+
+
+def test_the_lower_bound_in_a_worked_case():
+    """alpha is cut to (1, 1), and alpha + beta = (8, 4) to a third: 2/3 - 1/9 - 4/9."""
+    certificate = svmplus.certify(np.eye(2), np.eye(2), [-1, 1], [3, 1], [5, 3], C=2)
+    assert certificate.dual == pytest.approx(1 / 9)
+
+
 @pytest.mark.parametrize("offset", [1e3, 1e7, 1e9])
 @pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
 def test_linear_fits_give_the_centred_result_at_any_offset(solver, offset):
@@ -99,6 +124,16 @@ def test_linear_fits_give_the_centred_result_at_any_offset(solver, offset):
     assert np.ptp(xi - X_star @ w_star) < 1e-3
     assert (y * model.decision_function(X + offset) - 1 + xi).min() == pytest.approx(0, abs=1e-5)
     assert (s.b, s.b_star) == (model.intercept_[0], model.slack([[0, 0]])[0])
+
+
+@pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
+def test_one_far_column_among_near_ones_is_centred(solver):
+    X, y, X_star = gen.noisy_points(0)
+    model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver)
+    near = model.fit(X, y, X_star=X_star).coef_
+    assert model.fit(X + np.eye(4)[1] * 1e9, y, X_star=X_star).coef_ == pytest.approx(
+        near, abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])

@@ -1,6 +1,7 @@
 """Real tables are read rightly, or with a word. Both modules face the same cases."""
 
 import datetime
+import warnings
 from io import StringIO
 
 import numpy as np
@@ -65,6 +66,14 @@ def test_numbered_columns_in_another_order_are_refused_too(estimator):
     assert not hasattr(model, "feature_names_in_")
     with pytest.raises(ValueError, match="the order differs"):
         model.decision_function(table[table.columns[::-1]])
+
+
+def test_a_normal_with_labels_is_held_to_the_columns():
+    bags, w = Bags(pd.DataFrame(X, columns=NAMES), IDS), pd.Series([1, 2, 3, 4], NAMES)
+    assert MILKink(normal=w).fit(bags, Y).coef_.tolist() == [1, 2, 3, 4]
+    for call in (MILKink(normal=w[::-1]).fit, lambda *given: kinks(*given, w[::-1])):
+        with pytest.raises(ValueError, match=r"'a' of the bags stands where \w+ has 'd'"):
+            call(bags, Y)
 
 
 @each_table
@@ -147,6 +156,18 @@ def test_a_few_zeros_suggest_padding_only_in_a_3d_array():
         assert model.decision_function(few).tolist() == expected.tolist()
 
 
+@pytest.mark.parametrize(
+    ("last", "first", "warns"), [(4, 0, True), (3, 0, False), (7, 2, True), (6, 2, False)]
+)
+def test_padding_is_32_zeros_and_over_three_times_as_many_at_one_end(last, first, warns):
+    cube = np.ones((12, 3, 8))
+    cube[:last, -1] = cube[:first, 0] = 0
+    with warnings.catch_warnings(record=True) as seen:
+        warnings.simplefilter("always")
+        kinks(list(cube), np.arange(12) % 2, np.ones(8))
+    assert len(seen) == warns
+
+
 def test_rows_of_zeros_anywhere_in_a_bag_are_data():
     cube = np.random.default_rng(0).poisson(0.2 + 0.2 * LABELS[:, None, None], (20, 5, 3))
     assert 5 < (~cube[:, -1].any(axis=1)).sum() < 15
@@ -193,7 +214,12 @@ def test_masked_ids_are_refused():
 
 @pytest.mark.parametrize(
     "values",
-    [[2**63 + 1, 2**63 + 2, 5], [2**53, 2**53 + 1, 0.5], [*np.uint64([2**60, 2**60 + 1]), -1]],
+    [
+        [2**63 + 1, 2**63 + 2, 5],
+        [2**53, 2**53 + 1, 0.5],
+        [-(2**53), -(2**53) - 1, -(2.0**60)],
+        [*np.uint64([2**60, 2**60 + 1]), -1],
+    ],
 )
 def test_large_ids_and_labels_stay_apart(values):
     assert Bags(X[:3], values).ids.tolist() == values
@@ -247,9 +273,9 @@ def test_what_loadmat_reads(tmp_path):
     )
 
 
-@pytest.mark.parametrize("dtype", [bool, "Int64", "boolean"])
-def test_one_odd_column_does_not_make_objects_of_a_table(dtype):
-    table = pd.DataFrame(np.ones((20_000, 20))).astype({0: dtype})
+@pytest.mark.parametrize("dtype", [{0: bool}, {0: "Int64"}, "boolean", {0: bool, 1: "u1", 2: "i1"}])
+def test_odd_columns_do_not_make_objects_of_a_table(dtype):
+    table = pd.DataFrame(np.ones((20_000, 20))).astype(dtype)
     model = SVMPlus(kernel_x="linear").fit(np.eye(2, 20), [0, 1], X_star=[0, 1])
     for call in (lambda: Bags(table, np.zeros(20_000)), lambda: model.predict(table)):
         assert peak_bytes(call) < 16 * table.size  # an object and its pointer take 32 bytes
