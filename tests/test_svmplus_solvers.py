@@ -192,7 +192,7 @@ def test_fits_in_threads_never_touch_the_warning_filters():
 @pytest.mark.parametrize(("n", "outcome"), [(2000, ValueError), (2001, UserWarning)])
 def test_cvxpy_warns_of_its_memory_before_any_work(n, outcome):
     """The suite makes warnings errors. The NaN stops whatever gets past that."""
-    y, message = np.resize([-1, 1], n), '1.24 GB; solver="numpy"' if n > 2000 else "NaN"
+    y, message = np.resize([-1, 1], n), '1.8 GB; solver="numpy"' if n > 2000 else "NaN"
     with pytest.raises(outcome, match=message):
         svmplus.solve([[np.nan]], [[1]], y)
     with pytest.raises(outcome, match=message):
