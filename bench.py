@@ -32,7 +32,7 @@ from benchmarks.timing import Row, WrongResult, best_times, check, check_fit, ve
 
 _SWEPT = ("features", "negative instances", "positive instances", "kinks")
 _MAX_SLOPE = 1.25  # 1 is the bound itself, and the rest allows for data that outgrow the caches
-_BAG = 10  # instances a bag
+_BAG = 10  # instances per bag
 
 
 def _bound(n: int, k_bar: int, m_bar: int, formulation: int) -> float:

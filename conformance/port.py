@@ -78,17 +78,15 @@ def _read(
         return answers, None
     if answers and "skip" not in answers[-1] and not answers[-1].keys() >= {*kit.required}:
         answers.pop()
-    place = (
-        f"at problem {len(answers) + 1} of {count}"
-        if len(answers) < count
-        else "after its last answer"
-    )
+    place = f"at problem {len(answers) + 1} of {count}"
+    if len(answers) == count:
+        place = "after its last answer"
     if garbled:
-        return answers, f"{place}, the port {garbled}" + f"; then it {ending}".rstrip(",") * bool(
-            ending
-        )
-    advice = "; unless it flushes each answer, it may have got further" * bool(ending)
-    return answers, f"the port {ending or 'stopped'} {place}{advice}"
+        return answers, f"{place}, the port {garbled}"
+    if ending:
+        advice = "unless it flushes each answer, it may have got further"
+        return answers, f"the port {ending} {place}; {advice}"
+    return answers, f"the port stopped {place}"
 
 
 def run(kit: Kit, port: Port, problems: list[Problem]) -> Run:
