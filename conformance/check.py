@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from conformance import protocol
-from conformance.kit import Case, Fault, Kit
+from conformance.kit import Case, Fault, Kit, Problem
 from conformance.port import Run
 
 _OUTCOMES = ("passed", "failed", "skipped", "unanswered")
 _MOST_SHOWN = 4000  # characters of a problem
+_Pair = tuple[Problem, protocol.Record]
 
 
 class _Failure(NamedTuple):
@@ -49,19 +50,20 @@ class Report(NamedTuple):
         return "\n".join([*lines, f"{self.verdict['verdict']}: {self.verdict['summary']}"])
 
 
-def _hint(kit: Kit, failures: list[_Failure], tol: float) -> str:
+def _hint(kit: Kit, failures: list[_Failure], passes: list[_Pair], tol: float) -> str:
     """The first cause that explains every failure at the stage of the first."""
     stage = failures[0].fault.stage
-    alike = [failure for failure in failures if failure.fault.stage == stage]
+    alike = [(f.case.problem, f.answer) for f in failures if f.fault.stage == stage]
     with np.errstate(all="ignore"):
         for hint in kit.hints:
-            if hint.stage == stage and all(hint.fits(f.case.problem, f.answer, tol) for f in alike):
+            pairs = alike + passes if hint.passes_too else alike
+            if hint.stage == stage and all(hint.fits(*pair, tol) for pair in pairs):
                 return hint.text
     return ""
 
 
 def judged(kit: Kit, cases: list[Case], run: Run, tol: float) -> Report:
-    outcomes, failures = ["unanswered"] * len(cases), []
+    outcomes, failures, passes = ["unanswered"] * len(cases), [], []
     for i, (case, answer) in enumerate(zip(cases, run.answers, strict=False)):
         if "skip" in answer:
             outcomes[i] = "skipped"
@@ -70,6 +72,7 @@ def judged(kit: Kit, cases: list[Case], run: Run, tol: float) -> Report:
             failures.append(_Failure(i + 1, case, answer, fault))
         else:
             outcomes[i] = "passed"
+            passes.append((case.problem, answer))
     counts = Counter(zip((case.family for case in cases), outcomes, strict=True))
     families = [
         {"family": family} | {outcome: counts[family, outcome] for outcome in _OUTCOMES}
@@ -78,7 +81,7 @@ def judged(kit: Kit, cases: list[Case], run: Run, tol: float) -> Report:
     smallest = [
         {"problem": f.number, "family": f.case.family, **f.fault._asdict()}
         | {
-            "hint": _hint(kit, failures, tol),
+            "hint": _hint(kit, failures, passes, tol),
             "input": "".join(protocol.written(f.number, f.case.problem)),
         }
         for f in failures[:1]

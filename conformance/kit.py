@@ -34,6 +34,7 @@ class Hint(NamedTuple):
     stage: str
     fits: Callable[[Problem, Record, float], object]
     text: str
+    passes_too: bool = False  # it must fit those as well, as it would fit many a fault by chance
 
 
 @dataclass(frozen=True)

@@ -141,6 +141,7 @@ _HINTS = (
         "bias",
         lambda p, a, tol: _is_optimal(p, a, tol, _kinks(p, a), sign=-1),
         "gamma has the opposite sign: the hyperplane is w.x = gamma, so the intercept is -gamma",
+        passes_too=True,
     ),
     Hint(
         "bias",
@@ -151,10 +152,13 @@ _HINTS = (
         _swapped, "this is right for the other formulation: 1 has an alpha per instance"
     ),
     *_explained_by(_without_margin, "the margin is missing: alpha = w.x + 1, beta = 1 - max w.x"),
-    *_explained_by(
-        _from_zero, "a bag's maximum starts from 0 or another floor, which scores can be below"
+    *_explained_by(_from_zero, "a bag's largest score starts from 0, but scores can be negative"),
+    *(
+        hint._replace(passes_too=True)
+        for hint in _explained_by(
+            _has_minus_beta, "beta has the opposite sign: its kinks lie at -beta"
+        )
     ),
-    *_explained_by(_has_minus_beta, "beta has the opposite sign: its kinks lie at -beta"),
     Hint("bias", _has_ties, "only problems with equal kinks fail: each one raises the slope by 1"),
 )
 KIT = Kit("milkink", cases, ("w", "gamma"), ("alpha", "beta"), 0.0, _judge, _HINTS)

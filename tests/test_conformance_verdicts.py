@@ -40,7 +40,7 @@ def report(kit, function, tol=None, lines=None, **options):
         ("formulations swapped", "bias", "other formulation"),
         ("formulation ignored", "bias", "other formulation"),
         ("maximum from 0", "bias", "starts from 0"),
-        ("maximum from -1e9", "bias", "starts from 0"),
+        ("maximum from -1e9", "bias", ""),
         ("beta from 0", "bias", ""),
         ("minimum", "bias", ""),
         ("no Step 0", "bias", "Step 0"),

@@ -68,7 +68,7 @@ VALUE_ERRORS = [
     (lambda: fit(bag_17(np.ones((1, 1)))), "bag 17 has 1 features but bag 0 has 2"),
     (lambda: fit([bag[None] for bag in BAGS]), r"bag 0 must have shape .* has \(1, 3, 2\)"),
     (lambda: fit([bag[:0] for bag in BAGS]), "bag 0 is empty"),
-    (lambda: fit(np.array([1, None], dtype=object)[:, None], [0, 1]), "flat matrix"),
+    (lambda: fit(np.array([1, None], dtype=object)[:, None], [0, 1]), "is a flat matrix"),
     (lambda: fit(y=range(20)), r"among \[0, 1, 2, 3, 4\];"),
     (lambda: fit(BAGS[:1], [1]), "all 1 bags are 1"),
     (lambda: fit(Shrinking(BAGS)), "longer"),
