@@ -2,7 +2,7 @@
 
   accuracy [FILE.mat ...]   cross-validation on real data, and on Andrews's files if given
   scaling                   time against the bound of Proposition 2
-  speed                     time and memory against the floor and other solvers (half an hour)
+  speed                     time and memory against the floor and other solvers (over 20 minutes)
   check ALGORITHM -- PORT   judge a port of milkink or svmplus on a fixed set of problems
   race ALGORITHM -- PORT    time a port beside ours
   cases ALGORITHM           write the problems of check
