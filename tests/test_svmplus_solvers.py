@@ -80,8 +80,10 @@ def test_ordinary_problems_need_no_retry(p):
 @settings(max_examples=20)
 @given(gen.separable_problems | gen.extreme_problems)
 def test_every_path_ends_in_the_optimum_or_in_an_error(p):
+    """Rounding is as large as tol here, so the bound is the certificate's promise of 5 tol."""
     with contextlib.suppress(svmplus.ConvergenceError):
-        assert_optimal(p.data, svmplus.solve(*p.data, **p.costs, solver="numpy"), **p.costs)
+        solution = svmplus.solve(*p.data, **p.costs, solver="numpy")
+        assert_optimal(p.data, solution, **p.costs, tol=5e-6)
 
 
 def factorised(data, **settings):
@@ -171,6 +173,15 @@ def test_clarabel_giving_up_becomes_a_convergence_error(monkeypatch):
     monkeypatch.setattr(SolvingChain, "solve_via_data", give_up)
     with pytest.raises(svmplus.ConvergenceError, match=r"try another solver.* primal nan"):
         svmplus.solve(*standardised(0))
+
+
+@pytest.mark.parametrize("solver", ["numpy", "primal"])
+def test_a_matrix_that_never_factorises_becomes_a_convergence_error(solver, monkeypatch):
+    cholesky, (X, y, X_star) = np.linalg.cholesky, gen.noisy_points(0)
+    monkeypatch.setattr(np.linalg, "cholesky", lambda H: cholesky(-H))
+    model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver)
+    with pytest.raises(svmplus.ConvergenceError, match="NOT optimal"):
+        model.fit(X, y, X_star=X_star)
 
 
 def test_cvxpy_gets_low_ranks_as_factors_and_needs_one_try():
