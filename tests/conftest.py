@@ -1,6 +1,10 @@
-"""Hypothesis profiles, and the rule that CI skips nothing."""
+"""One BLAS thread, Hypothesis profiles, and the rule that CI skips nothing."""
 
 import os
+
+# Set before NumPy loads. On matrices this small, threads only get in each other's way.
+for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[name] = "1"
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,6 +25,7 @@ settings.load_profile("seeded")
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if os.environ.get("CI") and reporter.stats.get("skipped"):
+    is_worker = hasattr(session.config, "workerinput")
+    if os.environ.get("CI") and not is_worker and reporter.stats.get("skipped"):
         reporter.write_line("\nCI allows no skipped test: install the test extra.")
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

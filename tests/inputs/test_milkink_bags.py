@@ -1,6 +1,7 @@
 """Parts of a `Bags`, bags that stay on disk, and a normal from a function."""
 
 import weakref
+from collections import UserList
 from collections.abc import Iterator
 
 import numpy as np
@@ -130,3 +131,40 @@ def test_a_function_as_normal_gets_what_fit_was_given():
         assert list(map(id, seen.pop())) == [id(bags), id(labels)]
     assert len(model.fit(iter(BAGS), Y).coef_) == 3
     assert [len(bags) for bags, _ in seen] == [12]
+
+
+@pytest.mark.parametrize("base", [list, UserList])
+def test_bags_are_read_by_position_though_they_shuffle_as_they_iterate(base):
+    class Shuffling(base):
+        def __iter__(self):
+            return reversed(BAGS)
+
+    model = MILKink().fit(BAGS, Y)
+    assert MILKink().fit(Shuffling(BAGS), Y).coef_ == pytest.approx(model.coef_)
+    assert model.predict(Shuffling(BAGS)).tolist() == model.predict(BAGS).tolist()
+
+
+@pytest.mark.parametrize("refusal", [NotImplementedError, KeyError])
+def test_a_stream_without_positions_is_iterated_and_a_missing_bag_is_not_hidden(refusal):
+    class Stream(UserList):
+        works_below = 0
+
+        def __getitem__(self, i):
+            if i >= self.works_below:
+                raise refusal
+            return self.data[i]
+
+        def __iter__(self):
+            return iter(self.data)
+
+    assert barycenter_normal(Stream(BAGS), Y) == pytest.approx(barycenter_normal(BAGS, Y))
+    Stream.works_below = 5
+    with pytest.raises(refusal):
+        barycenter_normal(Stream(BAGS), Y)
+
+
+@pytest.mark.parametrize("key", [slice(500, 510), [7, 90_000, -1]])
+@pytest.mark.parametrize("ids", [np.arange(400_000) // 4, np.arange(400_000) % 100_000])
+def test_a_part_costs_what_its_own_rows_cost(ids, key):
+    bags = Bags(np.zeros((400_000, 1)), ids)
+    assert peak_bytes(lambda: bags[key]) < 20_000  # a number for each bag would take 800,000

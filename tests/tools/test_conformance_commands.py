@@ -16,7 +16,7 @@ from benchmarks import race
 from conformance import milkink_judge, port
 from optional import ONLY_NUMPY
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 SOURCE = (ROOT / "conformance" / "milkink_port.c").read_text()
 CASES = functools.cache(milkink_judge.KIT.cases)
 
@@ -155,7 +155,7 @@ def test_no_shell_reads_the_command(run):
     ("algorithm", "name"), [("milkink", "milkink"), ("svmplus", "svmplus_by_its_primal")]
 )
 def test_a_function_is_checked_and_raced(algorithm, name, run):
-    function = f"{ROOT / 'tests' / 'ports.py'}:{name}"
+    function = f"{ROOT / 'tests' / 'support' / 'ports.py'}:{name}"
     assert run("check", algorithm, "--function", function)[0] == 0
     assert run("race", algorithm, "--function", function, "--json", "out.json")[0] == 0
     assert [row["port"] > 0 for row in results()["race"]] == [True] * 4

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from milkink import Bags, MILKink, barycenter_normal, certify, error, kinks, solve, subdifferential
-from optional import da, pd, sparse
+from optional import da, pd, pl, sparse
 
 X, IDS = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) // 3
 BAGS, Y = np.split(X, 20), np.arange(20) % 2
@@ -33,7 +33,10 @@ def same_barycenters(offset):
 
 
 class Shrinking(UserList):
-    """It yields fewer bags than its length promises."""
+    """A stream that yields fewer bags than its length promises."""
+
+    def __getitem__(self, i):
+        raise NotImplementedError
 
     def __iter__(self):
         return iter(self.data[1:])
@@ -138,6 +141,11 @@ TYPE_ERRORS = [
     (lambda: Bags(X, IDS)[[[0, 1]]], "position in ids, an integer"),
     (lambda: Bags(da.from_array(X.astype("m8[s]")), IDS), "X holds durations"),
     (lambda: fit(list(zip(BAGS, Y, strict=True))), r"bag 0 is a tuple, as of \(bag, label\)"),
+    (lambda: fit([[bag, 1] for bag in BAGS]), r"bag 0 is a list, as of .* \[item\[0\] for"),
+    (lambda: fit([[bag.tolist(), 1] for bag in BAGS]), r"bag 0 is a list, as of \(bag, label"),
+    (lambda: fit([{"x": bag, "y": 1} for bag in BAGS]), r"dict with the keys \['x', 'y'\]; pick"),
+    (lambda: fit(list(pd.DataFrame(X).groupby(IDS))), r"from groupby; .* Bags\(X, ids\)"),
+    (lambda: fit(list(pl.DataFrame(X).group_by(pl.Series(IDS)))), "bag 0 is a pair"),
     (lambda: fit(dict(enumerate(BAGS))), "bags is a dict; pass a list"),
     (lambda: fit(pd.DataFrame(X).groupby(IDS)), "bags is a DataFrameGroupBy; pass .* a Bags"),
     (lambda: fit(None), "bags is a NoneType"),

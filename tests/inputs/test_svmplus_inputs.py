@@ -18,6 +18,7 @@ FORMS = {
     "nullable": lambda A: pd.DataFrame(A).astype("Int64"),
     "polars": lambda A: pl.DataFrame(A),
     "structured": lambda A: np.rec.fromarrays(A.T),
+    "a column of rows": lambda A: pd.Series(list(A)),
     "objects": lambda A: A.astype(object),
     "int8": lambda A: A.astype(np.int8),
     "float32": lambda A: A.astype(np.float32),

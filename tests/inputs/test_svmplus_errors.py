@@ -8,6 +8,7 @@ import pytest
 
 import references as ref
 import strategies as gen
+from measures import peak_bytes
 from optional import pd, sparse
 from svmplus import ConvergenceError, SVMPlus, certify, gram, solve, solve_linear
 
@@ -24,6 +25,13 @@ def fit(X=X, y=Y, X_star=X_STAR, **settings):
 
 def row_17(A, value):
     return np.where(np.arange(20)[:, None] == 17, value, A)
+
+
+FUNCTIONS = [
+    lambda **settings: solve(K, K, Y, **settings),
+    lambda **settings: solve_linear(X, X_STAR, Y, **settings),
+    lambda **settings: certify(K, K, Y, ONES, ONES, **settings),
+]
 
 
 def never(A, B):
@@ -58,7 +66,7 @@ VALUE_ERRORS = [
     (lambda: gram(X, X, kernel=K), "kernel must be one of"),
     (
         lambda: fit(solver="osqp"),
-        r"solver must be one of \('cvxpy', 'numpy', 'primal'\); got 'osqp'",
+        r"solver must be one of \('auto', 'cvxpy', 'numpy', 'primal'\); got 'osqp'",
     ),
     (lambda: solve(K, K, Y, solver="np"), "solver must be one of"),
     (lambda: SVMPlus().set_params(cost=1), r"name must be one of \('C'"),
@@ -87,16 +95,14 @@ VALUE_ERRORS = [
     (lambda: fit(max_points=19, kernel_x=never), "20 training points exceed max_points=19"),
     (
         lambda: fit(np.ones((20_000, 1)), np.arange(20_000) % 2, np.ones(20_000), kernel_x=never),
-        r"20000 training points exceed max_points=10000: .* about \d+ GB",
+        r"20000 training points exceed max_points=10000: .* about 11.2 GB",
     ),
     (lambda: fit(max_points=None), "max_points must be a positive number"),
     *[
         (lambda c=call, s={name: bad}: c(**s), f"{name} must be a positive, finite number")
         for call, names in [
             (fit, ["C", "gamma", "tol", "gamma_x", "gamma_xstar", "degree_x"]),
-            (lambda **s: solve(K, K, Y, **s), ["C", "gamma", "tol"]),
-            (lambda **s: solve_linear(X, X_STAR, Y, **s), ["C", "gamma", "tol"]),
-            (lambda **s: certify(K, K, Y, ONES, ONES, **s), ["C", "gamma", "tol"]),
+            *[(call, ["C", "gamma", "tol"]) for call in FUNCTIONS],
         ]
         for name in names
         for bad in (0, -1, NAN, INF, "auto")
@@ -105,7 +111,10 @@ VALUE_ERRORS = [
         lambda: fit(kernel_x="precomputed"),
         r"kernel_x cannot be precomputed; .* solve\(K, K_star, y",
     ),
-    (lambda: solve(K, K, Y, solver="primal"), r"solver must be one of \('cvxpy', 'numpy'\)"),
+    (
+        lambda: solve(K, K, Y, solver="primal"),
+        r"solver must be one of \('auto', 'cvxpy', 'numpy'\)",
+    ),
     (lambda: fit(solver="primal"), 'needs kernel_x="linear"; got .rbf.*Map X .*Nystroem'),
     (lambda: fit(solver="primal", kernel_x="linear"), "needs kernel_xstar=.*Map X_star .*Nystroem"),
     (lambda: solve_linear(WIDE, X_STAR, Y), '2001 features.* at most 2000.* solver="numpy"'),
@@ -139,6 +148,16 @@ VALUE_ERRORS = [
             (Y > 0, "one class only"),
         ]
     ],
+    *[
+        (lambda c=call, t=bad: c(theta=t), r"theta must be a number from 1 .* got")
+        for call in (fit, *FUNCTIONS)
+        for bad in (0.99, -INF, NAN, "2", None)
+    ],
+    *[(lambda c=call: c(gamma=1e-310), "gamma overflows .* larger gamma") for call in FUNCTIONS],
+    *[(lambda c=call: c(C=1e308), "C=1e.308 overflows .* smaller C") for call in FUNCTIONS],
+    (lambda: fit(gamma=1e-310), "K_star / gamma overflows float64 at gamma=1e-310"),
+    (lambda: fit(X_star=X_STAR * 1e9, kernel_xstar="linear", gamma=1e-300), "gamma overflows"),
+    (lambda: solve(K, 1e10 * K, Y, gamma=1e-300), "gamma overflows"),
     (lambda: fit(gamma="scale"), "gamma is not a kernel width.* gamma_x"),
 ]
 TYPE_ERRORS = [
@@ -187,7 +206,7 @@ def test_a_convergence_error_gives_the_scales():
 def test_without_cvxpy_the_error_names_the_other_solver(monkeypatch):
     monkeypatch.setitem(sys.modules, "cvxpy", None)
     with pytest.raises(ImportError, match=r'^cvxpy is not installed; .* solver="numpy"$'):
-        fit()
+        fit(solver="cvxpy")
 
 
 def test_a_failed_fit_leaves_the_estimator_as_it_was():
@@ -196,3 +215,32 @@ def test_a_failed_fit_leaves_the_estimator_as_it_was():
     with pytest.raises(ConvergenceError):
         model.fit(X[:, :2], Y > 0, X_star=X)
     assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize("settings", [{}, {"kernel_x": "linear", "kernel_xstar": "linear"}, PRIMAL])
+def test_a_huge_sparse_matrix_is_refused_before_it_is_made_dense(settings):
+    huge, y = sparse.eye(2000, 2**21, format="csr"), np.arange(2000) % 2
+    model = fit()
+
+    def refuse():
+        for call in (
+            lambda: fit(huge, y, y, **settings),
+            lambda: fit(y[:, None], y, huge, **settings),
+            lambda: model.predict(huge),
+            lambda: gram(huge, huge),
+        ):
+            with pytest.raises((TypeError, ValueError), match=r"is sparse|209715\d features"):
+                call()
+
+    assert peak_bytes(refuse) < 1e6
+
+
+@pytest.mark.parametrize("values", [200_000, 2000])
+def test_an_integer_measurement_is_refused_before_its_classes_are_laid_out(values):
+    y = np.arange(200_000) % values
+
+    def refuse():
+        with pytest.raises(ValueError, match=f"{values} different values .* like a measurement"):
+            fit(y[:, None], y, y, **PRIMAL)
+
+    assert peak_bytes(refuse) < 100 * len(y)

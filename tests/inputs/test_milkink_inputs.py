@@ -1,6 +1,7 @@
 """Every form of the same data gives the same model, without a copy of X."""
 
 import warnings
+from io import BytesIO
 
 import numpy as np
 import pytest
@@ -22,6 +23,12 @@ def read_only(array):
     array = array.copy()
     array.flags.writeable = False
     return array
+
+
+def through_parquet(bags):
+    pytest.importorskip("pyarrow")
+    stored = pd.DataFrame({"bag": [bag.tolist() for bag in bags]}).to_parquet()
+    return pd.read_parquet(BytesIO(stored))["bag"]
 
 
 def assert_fits_as_the_paper_says(given, bags, y):
@@ -79,6 +86,8 @@ FORMS = {
     "durations": lambda: milkink.Bags(X.astype("m8[s]"), IDS),
     "data set": lambda: gen.Dataset(BAGS.__getitem__, len(BAGS)),
     "sparse data set": lambda: gen.Dataset(lambda i: sparse.coo_array(BAGS[i]), len(BAGS)),
+    "polars list column": lambda: pl.Series([bag.tolist() for bag in BAGS]),
+    "Parquet through pandas": lambda: through_parquet(BAGS),
     "dict values": lambda: dict(enumerate(BAGS)).values(),
     "items of a Bags": lambda: list(milkink.Bags(sparse.coo_array(X[MIXED]), IDS[MIXED])),
 }

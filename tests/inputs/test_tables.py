@@ -10,7 +10,7 @@ import pytest
 import strategies as gen
 from measures import peak_bytes
 from milkink import Bags, MILKink, kinks
-from optional import arff, io, pd, pl
+from optional import arff, da, io, pd, pl
 from svmplus import SVMPlus, gram, solve, solve_linear
 
 X, Y, X_STAR = gen.noisy_points(0, n=30)
@@ -174,6 +174,72 @@ def test_rows_of_zeros_anywhere_in_a_bag_are_data():
     assert len(kinks(cube, LABELS, [1, 1, 1])[1]) == 10
 
 
+def warns_of_padding(cube):
+    with warnings.catch_warnings(record=True) as seen:
+        warnings.simplefilter("always")
+        kinks(cube, np.arange(len(cube)) % 2, np.sqrt(np.arange(cube.shape[2]) + 2))
+    return bool(seen)
+
+
+@pytest.mark.parametrize(
+    ("mean", "shape"),
+    [(1, (50, 8, 5)), (1, (5, 4, 5)), (0.2, (50, 8, 5)), (1, (200, 2, 5)), (5, (50, 8, 1))],
+)
+def test_counts_seldom_look_padded(mean, shape):
+    cubes = [np.random.RandomState(seed).poisson(mean, shape) for seed in range(400)]
+    assert sum(map(warns_of_padding, cubes)) <= 4
+
+
+@pytest.mark.parametrize(("mean", "bags"), [(1, 8), (1, 45), (0.2, 45)])
+def test_padded_counts_are_caught(mean, bags):
+    cube = np.random.RandomState(1).poisson(mean, (50, 8, 5))
+    cube[:bags, 6:] = 0
+    assert warns_of_padding(cube)
+    assert warns_of_padding(cube[:, ::-1])
+
+
+SHUFFLED = np.random.default_rng(0).permutation(30)
+
+
+def fit_by_ids(ids, index):
+    return MILKink().fit(Bags(X, ids), pd.Series(Y, index=index))
+
+
+@pytest.mark.parametrize("spelling", ["{:03}", "{}.0", " {}"])
+def test_labels_in_another_order_are_refused_however_the_ids_are_spelt(spelling):
+    ids = [spelling.format(i) for i in SHUFFLED]
+    with pytest.raises(ValueError, match="y is indexed by the bags in another order"):
+        fit_by_ids(ids, IDS)
+    with pytest.warns(UserWarning, match="y has the index of X in another order"):
+        fit(pd.DataFrame(X, index=ids), pd.Series(Y, index=IDS))
+    assert fit_by_ids(ids, SHUFFLED).solution_ == fit_by_ids(ids, None).solution_
+
+
+@pytest.mark.parametrize("first", [0, 100])
+def test_labels_in_another_order_get_a_warning_though_one_id_differs(first):
+    ids, index = np.where(SHUFFLED == 7, 999, first + SHUFFLED), pd.Index(first + IDS, name="id")
+    with pytest.warns(UserWarning, match="y is indexed by the bags in another order"):
+        fit_by_ids(ids, index)
+    with pytest.warns(UserWarning, match="y has the index of X in another order"):
+        fit(pd.DataFrame(X, index=ids), pd.Series(Y, index=index))
+
+
+@pytest.mark.parametrize(
+    ("ids", "index"),
+    [
+        (SHUFFLED + 1, None),
+        (SHUFFLED + 1, IDS),
+        ([f"bag {i}" for i in SHUFFLED], IDS),
+        (SHUFFLED, range(1, 31)),
+        ([f"{i:03}" for i in SHUFFLED], None),
+        (IDS + IDS // 5 + 1, IDS + IDS // 5),  # a fold of ids from 1, and of positions from 0
+    ],
+)
+def test_an_index_of_positions_stays_quiet(ids, index):
+    assert fit_by_ids(ids, index).solution_ == MILKink().fit(Bags(X, ids), Y).solution_
+    assert fit(pd.DataFrame(X, index=ids), pd.Series(Y, index=index)).score(X, Y) > 0.9
+
+
 MASK = IDS == 17
 NAT = np.where(MASK[:, None], np.timedelta64("NaT", "s"), (9 * X).astype("m8[s]"))
 
@@ -191,6 +257,7 @@ NAT = np.where(MASK[:, None], np.timedelta64("NaT", "s"), (9 * X).astype("m8[s]"
             ValueError,
             "'f0' of X has masked",
         ),
+        (lambda: da.ma.masked_less(da.from_array(X), -1), Y, ValueError, "X is a masked Dask"),
         (lambda: NAT, Y, ValueError, "X holds NaT"),
         (lambda: pd.DataFrame(NAT), Y, ValueError, "X holds NaT"),
         (lambda: [[0.5, t] for t in NAT[:, 0]], Y, ValueError, "X holds NaT"),
@@ -210,6 +277,24 @@ def test_no_value_is_lost_in_conversion(estimator, A, y, kind, message):
 def test_masked_ids_are_refused():
     with pytest.raises(ValueError, match="ids has masked values"):
         Bags(X, np.ma.array(IDS, mask=MASK))
+
+
+def test_masked_dask_arrays_are_refused_with_a_remedy_that_works():
+    ids = da.ma.masked_equal(da.from_array(IDS), 17)
+    with pytest.raises(ValueError, match=r"ids is a masked Dask array; .* dask.array.ma.filled"):
+        Bags(X, ids)
+    assert Bags(X, da.ma.filled(ids, -1)).ids[17] == -1
+
+
+@pytest.mark.parametrize("missing", [None, np.nan])
+def test_missing_text_in_a_string_dtype_is_refused(missing):
+    pytest.importorskip("numpy", minversion="2")
+    text = np.array([*"ab" * 14, missing, missing], np.dtypes.StringDType(na_object=missing))
+    with pytest.raises(ValueError, match="ids is missing for row 28"):
+        Bags(X, text)
+    with pytest.raises(ValueError, match="y is missing for row 28"):
+        fit(y=text)
+    assert Bags(X[:28], text[:28]).ids.tolist() == ["a", "b"]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import cvxpy
 import numpy as np
@@ -77,13 +78,21 @@ def test_ordinary_problems_need_no_retry(p):
     assert gen.path(solution, p.C) == "working set"
 
 
-@settings(max_examples=20)
-@given(gen.separable_problems | gen.extreme_problems)
-def test_every_path_ends_in_the_optimum_or_in_an_error(p):
+@pytest.mark.parametrize("problems", [gen.separable_problems, gen.extreme_problems])
+def test_most_extreme_problems_end_in_the_optimum_and_the_rest_in_an_error(problems):
     """Rounding is as large as tol here, so the bound is the certificate's promise of 5 tol."""
-    with contextlib.suppress(svmplus.ConvergenceError):
-        solution = svmplus.solve(*p.data, **p.costs, solver="numpy")
-        assert_optimal(p.data, solution, **p.costs, tol=5e-6)
+    solved = []
+
+    @settings(max_examples=10)
+    @given(problems)
+    def attempt(p):
+        with contextlib.suppress(svmplus.ConvergenceError):
+            solution = svmplus.solve(*p.data, **p.costs, solver="numpy")
+            assert_optimal(p.data, solution, **p.costs, tol=5e-6)
+            solved.append(p)
+
+    attempt()
+    assert len(solved) >= 5
 
 
 def factorised(data, **settings):
@@ -116,7 +125,9 @@ def test_a_stalled_step_is_damped_and_not_repeated():
 def test_a_loose_tol_stops_the_working_set_and_clarabel_early():
     data = standardised(0, n=300)
     assert len(factorised(data, tol=1e-3)) < len(factorised(data))
-    tight, loose = (svmplus.solve(*standardised(0), tol=tol).certificate for tol in (1e-6, 1e-2))
+    tight, loose = (
+        svmplus.solve(*standardised(0), solver="cvxpy", tol=tol).certificate for tol in (1e-6, 1e-2)
+    )
     assert 100 * abs(tight.gap) < loose.gap
 
 
@@ -171,8 +182,8 @@ def test_clarabel_giving_up_becomes_a_convergence_error(monkeypatch):
         return solve(chain, problem, data, solver_opts={"min_terminate_step_length": 2.0})
 
     monkeypatch.setattr(SolvingChain, "solve_via_data", give_up)
-    with pytest.raises(svmplus.ConvergenceError, match=r"try another solver.* primal nan"):
-        svmplus.solve(*standardised(0))
+    with pytest.raises(svmplus.ConvergenceError, match=r"try another solver.* NOT optimal"):
+        svmplus.solve(*standardised(0), solver="cvxpy")
 
 
 @pytest.mark.parametrize("solver", ["numpy", "primal"])
@@ -186,16 +197,17 @@ def test_a_matrix_that_never_factorises_becomes_a_convergence_error(solver, monk
 
 def test_cvxpy_gets_low_ranks_as_factors_and_needs_one_try():
     with calls(cvxpy, "sum_squares") as factored, calls(cvxpy, "quad_form") as whole:
-        svmplus.solve(*standardised(0, "linear", "rbf"))
+        svmplus.solve(*standardised(0, "linear", "rbf"), solver="cvxpy")
     assert ([x.shape for (x,) in factored], len(whole)) == ([(4,)], 1)
 
 
 def test_fits_in_threads_never_touch_the_warning_filters():
     data = standardised(0, "poly", "linear", shift=1.5)
-    svmplus.solve(*data)  # cvxpy's imports may add filters of their own
+    svmplus.solve(*data, solver="cvxpy")  # cvxpy's imports may add filters of their own
     before = list(warnings.filters)
+    solve = partial(svmplus.solve, *data, gamma=1e-3, solver="cvxpy")
     with calls(warnings, "catch_warnings") as seen, ThreadPoolExecutor(2) as pool:
-        solutions = list(pool.map(lambda C: svmplus.solve(*data, C=C, gamma=1e-3), [1, 1e3] * 3))
+        solutions = list(pool.map(lambda C: solve(C=C), [1, 1e3] * 3))
     assert (seen, warnings.filters) == ([], before)
     assert len({round(s.certificate.primal, 4) for s in solutions[::2]}) == 1
 
@@ -205,9 +217,9 @@ def test_cvxpy_warns_of_its_memory_before_any_work(n, outcome):
     """The suite makes warnings errors. The NaN stops whatever gets past that."""
     y, message = np.resize([-1, 1], n), '1.8 GB; solver="numpy"' if n > 2000 else "NaN"
     with pytest.raises(outcome, match=message):
-        svmplus.solve([[np.nan]], [[1]], y)
+        svmplus.solve([[np.nan]], [[1]], y, solver="cvxpy")
     with pytest.raises(outcome, match=message):
-        svmplus.SVMPlus().fit(np.full((n, 1), np.nan), y, X_star=y)
+        svmplus.SVMPlus(solver="cvxpy").fit(np.full((n, 1), np.nan), y, X_star=y)
     with pytest.raises(ValueError, match="NaN"):
         svmplus.solve([[np.nan]], [[1]], y, solver="numpy")
 
@@ -220,3 +232,41 @@ def test_the_corrector_does_not_cycle():
     p = gen.LUPI(Z, Z_star, np.array([-1, -1, 1]), C=0.1, gamma=0.5)
     solution = svmplus.solve(*p.data, **p.costs, solver="numpy")
     assert solution.certificate.dual == pytest.approx(ref.svmplus_primal(*p)[0], rel=1e-6)
+
+
+def test_steps_do_not_cycle_between_a_small_cap_and_zero():
+    Z = np.array([[0, 0], [-1, 0], [0, 1]])
+    Z_star = np.array([[0.212, -1.458, 0.918], [1.116, -1.189, -1.475], [1.284, 0.049, 0.031]])
+    p = gen.LUPI(Z, Z_star, np.array([-1, 1, -1]), C=np.array([0.25, 2, 2]), gamma=0.5)
+    solution = svmplus.solve(*p.data, **p.costs, theta=1.25, solver="numpy")
+    assert solution.certificate.dual == pytest.approx(ref.svmplus_primal(*p, 1.25)[0], rel=1e-6)
+
+
+@pytest.mark.parametrize("theta", [1, 1.5])
+def test_the_working_set_takes_a_finite_theta_without_a_retry(theta):
+    data = standardised(1, n=400, shift=0.3)
+    solution = svmplus.solve(*data, gamma=30, theta=theta, solver="numpy")
+    assert svmplus.certify(*data, solution.alpha, solution.beta, gamma=30, theta=theta)
+    assert solution.alpha.max() == pytest.approx(theta)
+    assert np.count_nonzero(solution.alpha) < 400
+
+
+def test_a_primal_solve_that_runs_out_of_steps_raises(monkeypatch):
+    monkeypatch.setattr(svmplus, "_MAX_LINEAR_STEPS", 2)
+    X, y, X_star = gen.noisy_points(0)
+    with pytest.raises(svmplus.ConvergenceError, match="NOT optimal"):
+        svmplus.solve_linear(X, X_star, y)
+
+
+def test_noise_below_zero_is_clipped_where_a_cost_is_tiny(monkeypatch):
+    data, C = standardised(0), np.append(1e-20, np.ones(69))
+    clarabel = svmplus._clarabel
+
+    def noisy(*arguments):
+        alpha, beta = clarabel(*arguments)
+        return alpha, np.append(-1e-14, beta[1:])
+
+    monkeypatch.setattr(svmplus, "_clarabel", noisy)
+    solution = svmplus.solve(*data, C=C, solver="cvxpy")
+    assert_optimal(data, solution, C, 1)
+    assert solution.beta[0] == 0

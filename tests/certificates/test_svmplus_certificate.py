@@ -12,7 +12,7 @@ import references as ref
 import strategies as gen
 import svmplus
 
-CASES = json.loads((Path(__file__).parent / "data" / "svmplus-cases.json").read_text())
+CASES = json.loads((Path(__file__).parents[1] / "data" / "svmplus-cases.json").read_text())
 each_case = pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
 
 # The worked example of test_svmplus_theorems.py, and its optimum.
@@ -160,3 +160,22 @@ def test_all_zeros_fail_and_zero_over_zero_is_zero():
 def test_a_tiny_alpha_is_not_lost_beside_c():
     certificate = svmplus.certify(*EXAMPLE, [1e-20] * 4, [1] * 4)
     assert certificate.delta_balance == 0.5
+
+
+def test_an_alpha_above_its_cap_is_named_and_cannot_raise_the_lower_bound():
+    """At theta = 5/4 the cap cuts alpha = 7/4, and the optimum falls below 3.5."""
+    certificate = judge(theta=1.25)
+    assert certificate.alpha_bound == pytest.approx(1.75 / 1.25 - 1)
+    assert "FAILS  alpha <= theta C" in str(certificate)
+    assert (
+        certificate.dual
+        <= ref.svmplus_primal(x[:, None], x_star[:, None], EXAMPLE[2], 1, 3, 1.25)[0]
+    )
+    assert "holds  alpha <= theta C" in str(judge(theta=1.75))
+    assert "theta" not in str(judge())
+
+
+def test_with_a_finite_theta_only_a_negative_xi_makes_b_star_fall_short():
+    assert judge(theta=2, b_star=0.25).b_star_shortfall == 0
+    assert judge(theta=2, b_star=-0.25).b_star_shortfall == 0.25
+    assert judge(theta=2, b_star=0.25).primal == 3.5 - 4 * 0.25 + 2 * 4 * 0.25

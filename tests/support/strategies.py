@@ -4,6 +4,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 import references as ref
@@ -112,6 +113,13 @@ def noisy_points(seed, n=40, shift=0.7, n_star=2):
     return noise + shift * y[:, None], y, X_star
 
 
+def cancer():
+    """scikit-learn's breast cancer set, standardised: ten columns, labels, and the other twenty."""
+    X, y = pytest.importorskip("sklearn.datasets").load_breast_cancer(return_X_y=True)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    return X[:, :10], 2.0 * y - 1, X[:, 10:]
+
+
 class Large(NamedTuple):
     """A problem of `noisy_points` that is large enough for a working set."""
 
@@ -154,9 +162,9 @@ def path(solution, C):
 
 
 @st.composite
-def hostile_problems(draw):
+def hostile_problems(draw, labels=([-1, 1, 1], [-1, -1, 1], [-1, 1, -1, 1])):
     """Three or four points on a line, at any scale and offset, perhaps with an outlier."""
-    y = draw(st.sampled_from([[-1, 1, 1], [-1, -1, 1], [-1, 1, -1, 1]]))
+    y = draw(st.sampled_from(labels))
     rng = np.random.default_rng(draw(seeds))
 
     def column(centre):

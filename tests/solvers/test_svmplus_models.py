@@ -35,8 +35,12 @@ def test_the_working_set_takes_unequal_costs():
     assert (gen.path(s, p.C), primal) == ("working set", pytest.approx(dual, rel=1e-6))
 
 
-@pytest.mark.parametrize("settings", [{}, {"solver": "numpy"}, LINEAR | {"solver": "primal"}])
-def test_weight_2_repeats_a_row_and_weight_0_drops_it(settings):
+@pytest.mark.parametrize(
+    "settings", [{"solver": "cvxpy"}, {"solver": "numpy"}, LINEAR | {"solver": "primal"}]
+)
+@pytest.mark.parametrize("theta", [1.5, np.inf])
+def test_weight_2_repeats_a_row_and_weight_0_drops_it(settings, theta):
+    settings = settings | {"theta": theta}
     X, y, X_star = gen.noisy_points(0)
     weights = np.arange(40) % 3
     X[0], y[3] = 1e6, 7  # dropped rows leave no trace in "scale" or in the classes
@@ -66,20 +70,19 @@ def test_weights_multiply_the_costs():
 @pytest.mark.parametrize("tol", [1e-6, 1e-2])
 @pytest.mark.parametrize("solver", ["cvxpy", "numpy"])
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])
-def test_dropped_rows_move_no_decision_by_more_than_tol(kernel, solver, tol):
+def test_dropped_rows_move_no_decision_by_more_than_a_millionth_at_any_tol(kernel, solver, tol):
     X, y, X_star = gen.noisy_points(0, n=150, shift=1.5)
     model = SVMPlus(kernel_x=kernel, gamma_x=1 / 4, gamma_xstar=1 / 2, solver=solver, tol=tol)
     (s,) = model.fit(X, y, X_star=X_star).solutions_
     whole = ref.KERNELS[kernel](X) @ (s.alpha * y) + s.b
-    assert abs(model.decision_function(X) - whole).max() <= tol
+    assert abs(model.decision_function(X) - whole).max() <= 1e-6
     slack = ref.KERNELS["rbf"](X_star) @ (s.alpha + s.beta - 1) + s.b_star
-    assert abs(model.slack(X_star) - slack).max() <= tol
+    assert abs(model.slack(X_star) - slack).max() <= 1e-6
     if tol == 1e-6:
         assert len(model.support_) <= 1.5 * np.count_nonzero(s.alpha > 1e-5) < 100
     stored = pickle.dumps(model)
     assert [i for i in range(150) if X[i].tobytes() in stored] == model.support_.tolist()
     assert not hasattr(model, "coef_")
-    assert not hasattr(model, "intercept_")
 
 
 @pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
@@ -110,7 +113,92 @@ def test_the_support_of_a_linear_model_does_not_depend_on_the_scale_of_alpha(C):
 
 def test_a_slack_of_zero_keeps_one_row_of_x_star():
     X, y, X_star = gen.noisy_points(0, shift=3)
-    model = SVMPlus(C=1e3, gamma=1e-3, kernel_x="linear", solver="numpy", tol=1e-4)
+    model = SVMPlus(C=1e3, gamma=1e-4, kernel_x="linear", solver="numpy")
     stored = pickle.dumps(model.fit(X, y, X_star=X_star))
     assert sum(row.tobytes() in stored for row in X_star) == 1
     assert abs(model.slack(X_star)).max() < 1e-4
+
+
+@pytest.mark.filterwarnings("ignore:.*w = 0")
+@pytest.mark.parametrize(
+    ("solver", "C", "tol"), [("cvxpy", 1e-3, 0.1), ("numpy", 1e-3, 0.1), ("numpy", 1e-8, 1e-6)]
+)
+def test_pruning_changes_no_prediction_where_f_is_tiny(solver, C, tol):
+    X, y, X_star = gen.cancer()
+    model = SVMPlus(C=C, tol=tol, solver=solver).fit(X[:300], y[:300], X_star=X_star[:300])
+    (s,) = model.solutions_
+    whole = ref.rbf(X[300:], X[:300], model.gamma_x_) @ (s.alpha * y[:300]) + s.b
+    assert abs(model.decision_function(X[300:]) - whole).max() <= 1e-5 * np.ptp(whole)
+    assert model.score(X[300:], y[300:]) > 0.85
+
+
+@pytest.mark.parametrize("theta", [2, np.inf])
+@pytest.mark.parametrize("decay", [0.7, 0.9])
+@pytest.mark.parametrize(("solver", "n"), [("primal", 569), ("numpy", 250), ("cvxpy", 120)])
+def test_decaying_weights_are_certified(solver, n, decay, theta):
+    X, y, X_star = (A[:n] for A in gen.cancer())
+    weights = decay ** np.arange(n)
+    model = SVMPlus(**LINEAR, theta=theta, solver=solver)
+    (s,) = model.fit(X, y, X_star=X_star, sample_weight=weights).solutions_
+    value, *_ = ref.svmplus_primal(X, X_star, y, weights, 1, theta)
+    assert s.certificate.primal == pytest.approx(value, rel=1e-5)
+
+
+def test_a_tiny_weight_acts_like_0_only_with_a_finite_theta():
+    X, y, X_star = [[-1], [1], [2]], [-1, 1, -1], [0, 0, 0]
+
+    def w(theta, weight):
+        model = SVMPlus(**LINEAR, theta=theta, solver="numpy")
+        return model.fit(X, y, X_star=X_star, sample_weight=[1, 1, weight]).coef_.item()
+
+    assert (w(2, 1e-9), w(2, 0), w(np.inf, 0)) == pytest.approx((1, 1, 1), abs=1e-3)
+    with pytest.warns(UserWarning, match="w = 0"):
+        assert w(np.inf, 1e-9) == pytest.approx(0, abs=1e-3)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("kernel", ["rbf", "poly", lambda A, B: ref.rbf(A, B, 0.25)])
+def test_support_vectors_and_dual_coef_give_the_decision(kernel, classes):
+    X, _, X_star = gen.noisy_points(0, shift=1.5)
+    y, weights = np.argsort(X[:, 0]).argsort() * classes // 40, np.arange(40) % 7
+    model = SVMPlus(kernel_x=kernel, gamma_x=0.25, solver="numpy")
+    model.fit(X, y, X_star=X_star, sample_weight=weights)
+    rows = model.support_vectors_
+    K = (1 + X @ rows.T) ** 3 if kernel == "poly" else ref.rbf(X, rows, 0.25)
+    by_hand = K @ model.dual_coef_.T + model.intercept_
+    assert by_hand.squeeze() == pytest.approx(model.decision_function(X))
+    assert rows.tolist() == X[model.support_].tolist()
+    assert abs(model.dual_coef_).tolist() == [
+        s.alpha[model.support_].tolist() for s in model.solutions_
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "name", "message"),
+    [
+        (LINEAR, "support_vectors_", "a linear model keeps no rows.*use coef_"),
+        (LINEAR, "dual_coef_", "a linear model keeps no rows"),
+        ({}, "coef_", 'needs a fit with kernel_x="linear"'),
+    ],
+)
+def test_a_missing_attribute_says_why(settings, name, message):
+    X, y, X_star = gen.noisy_points(0)
+    with pytest.raises(AttributeError, match=f"{name} needs a fit; call fit"):
+        getattr(SVMPlus(), name)
+    with pytest.raises(AttributeError, match=message):
+        getattr(SVMPlus(**settings, solver="numpy").fit(X, y, X_star=X_star), name)
+
+
+@pytest.mark.parametrize(("kernel", "name"), [("linear", "coef_"), ("rbf", "dual_coef_")])
+def test_writing_into_the_coefficients_changes_the_model(kernel, name):
+    X, y, X_star = gen.noisy_points(0)
+    model = SVMPlus(kernel_x=kernel, solver="numpy").fit(X, y, X_star=X_star)
+    before, b = model.decision_function(X), model.intercept_.item()
+    getattr(model, name)[:] *= 2
+    model.intercept_[:] = 5
+    assert model.decision_function(X) == pytest.approx(2 * (before - b) + 5)
+
+
+def test_score_counts_each_row_by_its_weight():
+    model = SVMPlus(**LINEAR, solver="numpy").fit([[-1], [1]], [0, 1], X_star=[0, 0])
+    assert model.score([[-1], [1], [2], [3]], [0, 1, 0, 7], sample_weight=[1, 2, 5, 0]) == 3 / 8

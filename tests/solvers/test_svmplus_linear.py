@@ -44,7 +44,7 @@ def test_primal_solver_agrees_with_the_cvxpy_dual(p, change, change_star):
     p = p._replace(Z=change(p.Z), Z_star=change_star(p.Z_star))
     primal, dual = (
         svmplus.solve_linear(*p[:3], **p.costs),
-        svmplus.solve(*p.data, **p.costs, tol=1e-5),
+        svmplus.solve(*p.data, **p.costs, solver="cvxpy", tol=1e-5),
     )
     assert primal.certificate.primal == pytest.approx(dual.certificate.dual, rel=2e-5)
     error = primal.w - (dual.alpha * p.y) @ p.Z
@@ -144,3 +144,31 @@ def test_several_classes_give_what_the_dual_solver_gives():
     assert primal.slack(X_star) == pytest.approx(dual.slack(X_star), abs=1e-3)
     assert primal.coef_.tolist() == [s.w.tolist() for s in primal.solutions_]
     assert primal.support_.tolist() == dual.support_.tolist()
+
+
+def test_a_finite_theta_needs_under_500_bytes_a_point():
+    X, y, X_star = gen.noisy_points(0, n=40_000)
+    model = svmplus.SVMPlus(**PRIMAL, theta=2)
+    assert peak_bytes(lambda: model.fit(X, y, X_star=X_star)) < 500 * len(y)
+
+
+def test_the_warning_of_w_zero_names_a_theta_that_cures_it():
+    X, y, X_star = gen.noisy_points(0, n=200, shift=0.5)
+    with pytest.warns(UserWarning, match="use theta=2, so"):
+        svmplus.solve_linear(X, X_star[:, 1], y)
+    assert np.linalg.norm(svmplus.solve_linear(X, X_star[:, 1], y, theta=2).w) > 0.1
+    for theta, remedy in [(2, "use theta=1, so"), (1, "X may not tell the classes apart")]:
+        with pytest.warns(UserWarning, match=remedy):
+            svmplus.solve_linear(0 * X, X_star, y, theta=theta)
+
+
+def test_certify_says_how_to_judge_an_answer_of_the_primal_solver():
+    X, y, X_star = (A[:300] for A in gen.cancer())
+    rejected = 0
+    for C, gamma in itertools.product(10.0 ** np.arange(-3, 3), repeat=2):
+        s = svmplus.solve_linear(X, X_star, y, C=C, gamma=gamma)
+        verdict = svmplus.certify(X @ X.T, X_star @ X_star.T, y, s.alpha, s.beta, C=C, gamma=gamma)
+        rejected += not verdict
+        assert ("compare this dual with its own primal" in str(verdict)) is not verdict.ok
+        assert verdict.dual == pytest.approx(s.certificate.primal, rel=1.01e-6)
+    assert 0 < rejected < 18

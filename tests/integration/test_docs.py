@@ -9,7 +9,7 @@ import pytest
 import milkink
 import svmplus
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -33,7 +33,7 @@ def test_examples_in_the_manual(page):
 
 def test_cited_functions_tests_and_files_exist():
     code = "".join(
-        path.read_text("utf-8") for path in [*ROOT.glob("*.py"), *ROOT.glob("tests/*.py")]
+        path.read_text("utf-8") for path in [*ROOT.glob("*.py"), *ROOT.glob("tests/*/*.py")]
     )
     for page in PAGES:
         text = page.read_text("utf-8")

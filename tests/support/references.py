@@ -1,6 +1,7 @@
 """Naive references, written from the sources. Nothing here imports the code under test."""
 
 import itertools
+import math
 from fractions import Fraction
 
 import cvxpy as cp
@@ -53,9 +54,14 @@ def all_kinks(alpha, beta):
     return sorted([*alpha, *(-b for b in beta)])
 
 
+def exact(x):
+    """Integers are exact as they are, and far quicker than Fractions."""
+    return x if type(x) is int else Fraction(x)
+
+
 def error_8(alpha, beta, gamma):
-    gamma = Fraction(gamma)
-    terms = [Fraction(a) - gamma for a in alpha] + [Fraction(b) + gamma for b in beta]
+    gamma = exact(gamma)
+    terms = [exact(a) - gamma for a in alpha] + [exact(b) + gamma for b in beta]
     return sum(max(0, term) for term in terms)
 
 
@@ -94,16 +100,28 @@ KERNELS = {
 }
 
 
-def svmplus_primal(Z, Z_star, y, C, gamma):
+def svmplus_primal(Z, Z_star, y, C, gamma, theta=np.inf):
     """The optimal value, w and w* of the primal, from explicit features."""
     w, w_star = cp.Variable(Z.shape[1]), cp.Variable(Z_star.shape[1])
     xi = Z_star @ w_star + cp.Variable()
     objective = (
         cp.sum_squares(w) / 2 + gamma * cp.sum_squares(w_star) / 2 + cp.sum(cp.multiply(C, xi))
     )
-    constraints = [cp.multiply(y, Z @ w + cp.Variable()) >= 1 - xi, xi >= 0]
+    zeta = 0
+    if theta < np.inf:
+        zeta = cp.Variable(len(y), nonneg=True)
+        objective += theta * cp.sum(cp.multiply(C, zeta))
+    constraints = [cp.multiply(y, Z @ w + cp.Variable()) >= 1 - xi - zeta, xi >= 0]
     value = cp.Problem(cp.Minimize(objective), constraints).solve(solver="CLARABEL")
     return value, w.value, w_star.value
+
+
+def least_cost_of_slack(y, f, s, C, theta, b=None, b_star=None):
+    """The LP in the biases that are not given: the least sum(C xi) + theta sum(C zeta)."""
+    b, b_star = (cp.Variable() if given is None else cp.Constant(given) for given in (b, b_star))
+    xi, zeta = s + b_star, cp.Variable(len(y), nonneg=True)
+    constraints = [cp.multiply(y, f + b) >= 1 - xi - zeta, xi >= 0]
+    return cp.Problem(cp.Minimize(C @ xi + theta * C @ zeta), constraints).solve("CLARABEL")
 
 
 def svmplus_dual_without_alpha_sign(K, K_star, y, C, gamma):
@@ -126,40 +144,67 @@ def svmplus_values(K, K_star, y, alpha, beta, b, b_star, C, gamma):
 
 
 def exact_solution(rows):
-    """Gauss-Jordan on an augmented matrix of Fractions. None if it is singular."""
+    """Bareiss's Gauss-Jordan on an augmented matrix of Fractions. None if it is singular."""
+    scales = [math.lcm(*(v.denominator for v in row)) for row in rows]
+    rows = [
+        [v.numerator * (scale // v.denominator) for v in row]
+        for row, scale in zip(rows, scales, strict=True)
+    ]
+    divisor = 1
     for i in range(len(rows)):
         pivot = next((row for row in rows[i:] if row[i]), None)
         if pivot is None:
             return None
-        rest = [row for row in rows if row is not pivot]
         rows = [
-            [a - r[i] / pivot[i] * b for a, b in zip(r, pivot, strict=True)] if r[i] else r
-            for r in rest
+            [(a * pivot[i] - row[i] * b) // divisor for a, b in zip(row, pivot, strict=True)]
+            for row in rows
+            if row is not pivot
         ]
         rows.insert(i, pivot)
-    return [row[-1] / row[i] for i, row in enumerate(rows)]
+        divisor = pivot[i]
+    return [Fraction(row[-1], row[i]) for i, row in enumerate(rows)]
 
 
-def svmplus_stationary_points(Z, Z_star, y, C, gamma, pinned=None):
+def svmplus_stationary_points(Z, Z_star, y, C, gamma, pinned=None, theta=None, capped=()):
     """In Fractions, for one feature each: the primal with each set of constraints as equations.
 
     Yield its value, its 2l multipliers and whether it is the optimum, which has no negative surplus
     or multiplier. `pinned` holds b (1) or b* (3) at 0, which leaves a balance out of the dual.
+    The points `capped` pay theta C for their shortfall, and the others have none.
     """
     z, z_star, y = ([Fraction(v) for v in np.ravel(a)] for a in (Z, Z_star, y))
     G = [[c * a, c, b, 1] for a, b, c in zip(z, z_star, y, strict=True)]
     G, h = G + [[0, 0, b, 1] for b in z_star], [1] * len(y) + [0] * len(y)
     R, c = [1, 0, Fraction(gamma), 0], [0, 0, Fraction(C) * sum(z_star), Fraction(C) * len(y)]
+    cap = Fraction(theta) * Fraction(C) if theta else None
+    c = [c[j] - sum(cap * G[i][j] for i in capped) for j in range(4)]
+    others = [i for i in range(len(G)) if i not in capped]
     for size in range(1, 5):
-        for active in itertools.combinations(range(len(G)), size):
+        for active in itertools.combinations(others, size):
             rows = [
                 [R[j] * (j == k) for k in range(4)] + [-G[i][j] for i in active] + [-c[j]]
                 for j in range(4)
             ] + [G[i] + [0] * size + [h[i]] for i in active]
             if pinned:
                 rows[pinned] = [k == pinned for k in range(size + 5)]
-            if u := exact_solution([list(map(Fraction, row)) for row in rows]):
-                x = [dict(zip(active, u[4:], strict=True)).get(i, 0) for i in range(len(G))]
-                surplus = [dot(g, u[:4]) - bound for g, bound in zip(G, h, strict=True)]
-                value = dot(R, [v * v / 2 for v in u[:4]]) + dot(c, u[:4])
-                yield value, x, not pinned and min(surplus + x) >= 0
+            u = exact_solution(rows)
+            if u is None:
+                continue
+            known = dict(zip(active, u[4:], strict=True)) | dict.fromkeys(capped, cap)
+            x = [known.get(i, 0) for i in range(len(G))]
+            optimal = (
+                not pinned
+                and min(x) >= 0
+                and (cap is None or max(x[: len(y)]) <= cap)
+                and all(dot(G[i], u[:4]) >= h[i] for i in others)
+                and all(dot(G[i], u[:4]) <= h[i] for i in capped)
+            )
+            value = dot(R, [v * v / 2 for v in u[:4]]) + dot(c, u[:4]) + sum(cap for _ in capped)
+            yield value, x, optimal
+
+
+def mixture_stationary_points(Z, Z_star, y, C, gamma, theta):
+    """The same for every set of capped points."""
+    for size in range(len(y) + 1):
+        for capped in itertools.combinations(range(len(y)), size):
+            yield from svmplus_stationary_points(Z, Z_star, y, C, gamma, None, theta, capped)

@@ -78,5 +78,38 @@ def test_rbf_in_several_blocks():
 @pytest.mark.parametrize(("kernel", "checks"), [("rbf", 0), (lambda A, B: A @ B.T, 1)])
 def test_only_a_callable_kernel_is_factorised_to_check_it(kernel, checks):
     with calls(np.linalg, "cholesky") as seen:
-        svmplus.SVMPlus(kernel_x=kernel, kernel_xstar="poly").fit(X, y, X_star=X_star)
+        svmplus.SVMPlus(kernel_x=kernel, kernel_xstar="poly", solver="cvxpy").fit(
+            X, y, X_star=X_star
+        )
     assert len(seen) == checks
+
+
+def test_a_callable_kernel_sees_the_same_rows_in_prediction_as_in_training():
+    def scaled(A, B):
+        return ref.rbf(A, B, 1 / (B.shape[1] * B.var()))
+
+    A, labels, A_star = gen.noisy_points(0, n=80, shift=1.5)
+    given = svmplus.SVMPlus(kernel_x=scaled, kernel_xstar=scaled, solver="numpy")
+    named = svmplus.SVMPlus(solver="numpy").fit(A, labels, X_star=A_star)
+    given.fit(A, labels, X_star=A_star)
+    assert len(named.support_) < 60
+    assert given.decision_function(X) == pytest.approx(named.decision_function(X), abs=1e-5)
+    assert given.slack(X_star) == pytest.approx(named.slack(X_star), abs=1e-5)
+
+
+def test_boolean_rows_suit_a_kernel_written_with_logic_or_with_products():
+    def by_logic(A, B):
+        return (A[:, None] & B).sum(axis=2) / (A[:, None] | B).sum(axis=2)
+
+    def by_products(A, B):
+        return A @ B.T / (A.sum(axis=1)[:, None] + B.sum(axis=1) - A @ B.T)
+
+    bits = np.column_stack([X > 0, np.full(30, True)])
+    decisions = []
+    for tanimoto in (by_logic, by_products):
+        assert svmplus.gram([[True, True, False]], [[True] * 3], kernel=tanimoto) == 2 / 3
+        model = svmplus.SVMPlus(kernel_x=tanimoto, solver="numpy").fit(bits, y, X_star=X_star)
+        decisions.append(model.decision_function(bits))
+    assert decisions[0] == pytest.approx(decisions[1])
+    with pytest.raises(TypeError, match="bitwise_and"):
+        svmplus.gram(X, X, kernel=by_logic)

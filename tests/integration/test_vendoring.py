@@ -1,5 +1,6 @@
 """Each file works alone, in somebody else's package, with nothing but NumPy."""
 
+import ast
 import re
 import shutil
 import subprocess
@@ -14,9 +15,10 @@ import pytest
 
 import milkink
 import svmplus
+from heads import head_of
 from optional import ONLY_NUMPY
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 USES = {
     "milkink": """
 from theirs.renamed import Bags, MILKink, certify
@@ -25,7 +27,7 @@ print(pickle.loads(pickle.dumps(model)).predict([[[0]], [[9]]]), certify([1], [-
 """,
     "svmplus": """
 from theirs.renamed import SVMPlus, certify
-model = SVMPlus(solver="numpy").fit([[0], [1]], [0, 1], X_star=[3, 4])
+model = SVMPlus().fit([[0], [1]], [0, 1], X_star=[3, 4])
 K = [[1, 0], [0, 1]]
 certificate = certify(K, K, [1, -1], [1, 1], [0, 0])
 print(pickle.loads(pickle.dumps(model)).predict([[0], [1]]), certificate.ok)
@@ -43,6 +45,24 @@ def test_a_copy_needs_only_numpy(name, tmp_path):
     assert (result.stdout, result.stderr) == ("[0 1] True\n", "")
 
 
+def shared_code(name):
+    """The section of shared helpers, and the methods that both estimators have word for word."""
+    text = (ROOT / f"{name}.py").read_text()
+    section = text[text.index("# Validation that milkink.py") : text.index("# Validation for")]
+    methods = [
+        ast.get_source_segment(text, node)
+        for node in ast.walk(ast.parse(text))
+        if getattr(node, "name", None) == "get_params"
+    ]
+    return section, methods
+
+
+def test_the_helpers_that_both_files_carry_are_identical():
+    section, methods = shared_code("milkink")
+    assert (section, methods) == shared_code("svmplus")
+    assert (section.count("\ndef ") > 10, len(methods)) == (True, 1)
+
+
 @pytest.mark.parametrize("module", [milkink, svmplus])
 def test_version_licence_and_citation_travel_with_the_file(module):
     version = re.search(r'^version = "(.*)"', (ROOT / "pyproject.toml").read_text(), re.M)[1]
@@ -58,16 +78,17 @@ def test_version_licence_and_citation_travel_with_the_file(module):
     "tool",
     [
         "ruff check --isolated --no-cache .",
-        "mypy --config-file= .",
+        "mypy --config-file= --strict .",
         "mypy --config-file= --python-executable bare/bin/python theirs",
     ],
     ids=["ruff", "mypy", "mypy beside NumPy alone"],
 )
-def test_copies_pass_a_hosts_linters_at_their_defaults(tool, tmp_path):
+def test_copies_and_their_heads_pass_a_hosts_linters(tool, tmp_path):
     pytest.importorskip(tool.split()[0])
     (tmp_path / "theirs").mkdir()
     for name in USES:
         shutil.copy(ROOT / f"{name}.py", tmp_path / "theirs")
+        (tmp_path / "theirs" / f"{name}_head.py").write_text(head_of(name))
     (tmp_path / "theirs" / "use.py").write_text(
         "import milkink\n\ngamma: float = float(milkink.solve([1.0], [2.0]).gamma)\n"
     )

@@ -80,7 +80,8 @@ def test_the_defaults_are_the_papers_and_set_params_changes_them():
     assert MILKink().set_params(M=2).M == SVMPlus().set_params(C=2).C == 2
     kernel = {"kernel": "rbf", "degree": 3, "gamma": "scale"}
     assert SVMPlus().get_params() == {
-        **{"C": 1, "gamma": 1, "solver": "cvxpy", "tol": 1e-6, "max_points": 10_000},
+        **{"C": 1, "gamma": 1, "theta": np.inf, "solver": "auto", "tol": 1e-6},
+        "max_points": 10_000,
         **{f"{name}_{x}": value for name, value in kernel.items() for x in ("x", "xstar")},
     }
 
@@ -174,3 +175,44 @@ def test_tools_that_need_a_flat_matrix_fail_on_bags():
         BaggingClassifier(MILKink()).fit(BAGS, LABELS)
     with pytest.raises(ValueError, match="inhomogeneous"):
         permutation_importance(MILKink().fit(BAGS, LABELS), BAGS, LABELS)
+
+
+WEIGHTS = np.where(Y > 0, 5.0, 1.0)
+
+
+def weighted_by_hand(C, in_fit, in_score):
+    scores = []
+    for train, test in StratifiedKFold(3).split(X, Y):
+        weights = WEIGHTS[train] if in_fit else None
+        model = SVMPlus(C=C).fit(X[train], Y[train], X_star=X_STAR[train], sample_weight=weights)
+        right = model.predict(X[test]) == Y[test]
+        scores.append(np.average(right, weights=WEIGHTS[test] if in_score else None))
+    return np.mean(scores)
+
+
+@pytest.mark.parametrize(("in_fit", "in_score"), [(True, True), (False, True), (True, False)])
+def test_a_weighted_search_sends_the_weights_where_they_are_asked_for(in_fit, in_score, routing):
+    model = SVMPlus()
+    if not routing:
+        with pytest.raises(RuntimeError, match="enable_metadata_routing=True"):
+            model.set_fit_request(sample_weight=in_fit)
+        return
+    if not in_fit:
+        model = model.set_fit_request(sample_weight=False)
+    if not in_score:
+        model = model.set_score_request(sample_weight=False)
+    search = GridSearchCV(model, {"C": [0.01, 3]}, cv=3)
+    if in_score:  # a Pipeline's own score refuses to run if its last step declines weights
+        pipeline = make_pipeline(FunctionTransformer(), model)
+        search = GridSearchCV(pipeline, {"svmplus__C": [0.01, 3]}, cv=3)
+    search.fit(X, Y, X_star=X_STAR, sample_weight=WEIGHTS)
+    expected = [weighted_by_hand(C, in_fit, in_score) for C in (0.01, 3)]
+    assert search.cv_results_["mean_test_score"] == pytest.approx(expected)
+
+
+def test_a_request_may_rename_an_argument_but_not_invent_one():
+    with sklearn.config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(SVMPlus().set_fit_request(X_star="biopsy"))
+        assert pipeline.fit(X, Y, biopsy=X_STAR).score(X, Y) > 0.8
+        with pytest.raises(TypeError, match="score takes no X_star"):
+            SVMPlus().set_score_request(X_star=True)

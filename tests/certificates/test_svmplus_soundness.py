@@ -1,8 +1,12 @@
 """A certificate that is true puts the primal near the true optimum, at any scale and offset."""
 
+import contextlib
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import references as ref
 import strategies as gen
@@ -24,6 +28,19 @@ def test_a_violation_within_tol_cannot_raise_the_lower_bound(x, K_star, y, alpha
     assert not certificate
 
 
+def verdicts_on(p, points, theta=np.inf):
+    """Judge each point at two tolerances, and hold those that pass to the exact optimum."""
+    (optimum,) = {value for value, _, optimal in points if optimal}
+    for x in {tuple(map(float, x)) for _, x, _ in points}:
+        answer = np.split(np.array(x), 2)
+        for tol in (1e-3, 1e-6):
+            certificate = svmplus.certify(*p.data, *answer, **p.costs, theta=theta, tol=tol)
+            assert not certificate or abs(certificate.primal / optimum - 1) <= 5 * tol
+            yield certificate.ok
+            if not certificate:  # so it fails the tighter one too
+                break
+
+
 def test_no_false_accept_among_the_optima_of_nearby_problems():
     """A point with a wrong active set, or a balance left out, has no gap of its own."""
     verdicts = []
@@ -32,42 +49,74 @@ def test_no_false_accept_among_the_optima_of_nearby_problems():
     @given(gen.hostile_problems())
     def search(p):
         points = [v for pin in (None, 1, 3) for v in ref.svmplus_stationary_points(*p, pin)]
-        (optimum,) = {value for value, _, optimal in points if optimal}
-        for _, x, _ in points:
-            answer = np.split(np.array(x, dtype=float), 2)
-            for tol in (1e-6, 1e-3):
-                certificate = svmplus.certify(*p.data, *answer, **p.costs, tol=tol)
-                verdicts.append(certificate.ok)
-                assert not certificate or abs(certificate.primal / optimum - 1) <= 5 * tol
+        verdicts.extend(verdicts_on(p, points))
 
     search()
     assert 10 <= sum(verdicts) < len(verdicts) / 2
 
 
-@settings(max_examples=settings.default.max_examples // 2)
-@given(gen.hostile_problems())
+def test_no_false_accept_at_a_finite_theta():
+    """The points have every wrong set of capped alphas too, and some lie above their caps."""
+    verdicts, at_a_cap = [], []
+
+    @settings(max_examples=settings.default.max_examples // 2)
+    @given(gen.hostile_problems(([-1, 1, 1], [-1, -1, 1])), st.sampled_from([1, 1.125, 1.25]))
+    def search(p, theta):
+        points = list(ref.mixture_stationary_points(*p, theta))
+        verdicts.extend(verdicts_on(p, points, theta))
+        at_a_cap.append(any(ok and float(max(x[:3])) == theta * p.C for _, x, ok in points))
+
+    search()
+    assert 10 <= sum(verdicts) < len(verdicts) / 2
+    assert sum(at_a_cap) >= 5
+
+
 @pytest.mark.filterwarnings("ignore:.*w = 0")
-def test_what_a_solver_returns_is_the_exact_optimum(p):
-    optimum = next(value for value, _, optimal in ref.svmplus_stationary_points(*p) if optimal)
-    for solve in (
-        lambda: svmplus.solve(*p.data, **p.costs),
-        lambda: svmplus.solve(*p.data, **p.costs, solver="numpy"),
-        lambda: svmplus.solve_linear(*p[:3], **p.costs),
-    ):
-        try:
-            primal = solve().certificate.primal
-        except svmplus.ConvergenceError:
-            continue
-        assert primal == pytest.approx(float(optimum), rel=5e-6)
+def test_what_a_solver_returns_is_the_exact_optimum():
+    solved = Counter()
+
+    @settings(max_examples=settings.default.max_examples // 2)
+    @given(gen.hostile_problems())
+    def search(p):
+        optimum = next(value for value, _, optimal in ref.svmplus_stationary_points(*p) if optimal)
+        for solver, solve in {
+            "cvxpy": lambda: svmplus.solve(*p.data, **p.costs, solver="cvxpy"),
+            "numpy": lambda: svmplus.solve(*p.data, **p.costs, solver="numpy"),
+            "primal": lambda: svmplus.solve_linear(*p[:3], **p.costs),
+        }.items():
+            with contextlib.suppress(svmplus.ConvergenceError):
+                assert solve().certificate.primal == pytest.approx(float(optimum), rel=5e-6)
+                solved[solver] += 1
+
+    search()
+    assert min(solved["cvxpy"], solved["numpy"]) >= 2, solved  # most Gram matrices here lose digits
+    assert solved["primal"] >= 15, solved
 
 
-@given(gen.lupi_problems(), gen.seeds)
-def test_the_dual_is_a_lower_bound_at_any_point(p, seed):
-    optimum = svmplus.solve(*p.data, **p.costs, solver="numpy")
+@pytest.mark.parametrize("large", [[1e13], [1e17], [1e13] * 7])
+def test_large_entries_do_not_excuse_an_indefinite_block(large):
+    K = np.diag([1, 1, 1, 1, *large])
+    K[0, 2] = K[2, 0] = K[1, 3] = K[3, 1] = 1.5
+    y, alpha = np.resize([1, -1], len(K)), np.append([0.4] * 4, 1 / np.array(large))
+    with pytest.raises(ValueError, match="not positive semidefinite"):
+        svmplus.certify(K, np.eye(len(K)), y, alpha, 1 - alpha)
+    with pytest.raises(ValueError, match="not symmetric"):
+        svmplus.certify(np.triu(K), np.eye(len(K)), y, alpha, 1 - alpha)
+
+
+def test_a_gram_matrix_that_was_centred_afterwards_is_accepted():
+    x = np.linspace(1.1, 3.7, 41)  # the middle point is the mean, so its row is rounding alone
+    H = np.eye(41) - 1 / 41
+    assert svmplus.solve(H @ np.outer(x, x) @ H, np.eye(41), np.sign(x - 2)).certificate
+
+
+@given(gen.lupi_problems(), gen.seeds, st.sampled_from([1, 1.5, np.inf]))
+def test_the_dual_is_a_lower_bound_at_any_point(p, seed, theta):
+    optimum = svmplus.solve(*p.data, **p.costs, theta=theta, solver="numpy")
     noise = np.random.default_rng(seed).normal(size=(2, len(p.y)))
     for size in (1e-3, 1e-2, 0.1):
         answer = np.array([optimum.alpha, optimum.beta]) + size * p.C * noise
-        dual = svmplus.certify(*p.data, *answer, **p.costs).dual
+        dual = svmplus.certify(*p.data, *answer, **p.costs, theta=theta).dual
         assert dual <= optimum.certificate.primal * (1 + 1e-12)
 
 

@@ -1,0 +1,120 @@
+"""solver="auto": which solver runs, and that the answer does not depend on it."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import strategies as gen
+import svmplus
+from measures import calls
+from optional import sparse
+from svmplus import ConvergenceError, SVMPlus
+
+LINEAR = {"kernel_x": "linear", "kernel_xstar": "linear"}
+
+
+def fit(n, form=np.asarray, **settings):
+    X, y, X_star = gen.noisy_points(0, n)
+    return SVMPlus(**settings).fit(form(X), y, X_star=X_star)
+
+
+def break_solver(monkeypatch, name):
+    """It gives only its first answer, with alpha doubled."""
+    answers = svmplus._SOLVERS[name]
+
+    def spoilt(p, tol):
+        answer = next(answers(p, tol))
+        yield answer._replace(alpha=2 * answer.alpha)
+
+    monkeypatch.setitem(svmplus._SOLVERS, name, spoilt)
+
+
+@pytest.mark.parametrize(
+    ("n", "settings", "solver"),
+    [
+        (200, {}, "cvxpy"),
+        (201, {}, "numpy"),
+        (200, LINEAR, "cvxpy"),
+        (201, LINEAR, "primal"),
+        (201, {"kernel_x": "linear"}, "numpy"),
+        (201, LINEAR | {"form": lambda X: np.tile(X, 10)}, "numpy"),
+        (40, LINEAR | {"max_points": 30}, "primal"),
+        (40, LINEAR | {"form": lambda X: sparse.csr_array(X)}, "primal"),
+        (40, {"solver": "numpy"}, "numpy"),
+    ],
+)
+def test_solver_tells_which_ran(n, settings, solver):
+    with calls(np.linalg, "cholesky") as steps:
+        model = fit(n, **settings)
+    assert model.solver_ == solver
+    assert (model.solutions_[0].w is not None) is (solver == "primal")
+    assert bool(steps) is (solver != "cvxpy")
+
+
+@pytest.mark.parametrize("settings", [{}, LINEAR])
+def test_all_that_a_default_fit_shows_is_what_cvxpy_gives(settings):
+    X, y, X_star = gen.noisy_points(0, 230)
+    auto, named = fit(230, **settings), fit(230, **settings, solver="cvxpy")
+    assert auto.solver_ != "cvxpy"
+    assert auto.decision_function(X) == pytest.approx(named.decision_function(X), abs=1e-4)
+    assert auto.slack(X_star) == pytest.approx(named.slack(X_star), abs=1e-4)
+    assert (auto.gamma_x_, auto.gamma_xstar_) == pytest.approx((0.25 / X.var(), 0.5 / X_star.var()))
+    if settings:
+        (s,) = auto.solutions_
+        assert auto.coef_ == pytest.approx(named.coef_, abs=1e-6)
+        assert auto.support_.tolist() == named.support_.tolist()
+        assert svmplus.certify(X @ X.T, X_star @ X_star.T, y, s.alpha, s.beta, s.b, s.b_star)
+
+
+def test_without_cvxpy_the_numpy_solver_runs(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cvxpy", None)
+    assert fit(40).solver_ == "numpy"
+    assert svmplus.solve(np.eye(2), np.eye(2), [-1, 1]).alpha == pytest.approx([1, 1], abs=1e-3)
+    with pytest.raises(ConvergenceError, match="solver='numpy' did not reach"):
+        fit(201, tol=1e-30)
+
+
+@pytest.mark.parametrize(
+    ("n", "settings", "broken", "solver"),
+    [(40, {}, "cvxpy", "numpy"), (201, {}, "numpy", "cvxpy"), (201, LINEAR, "primal", "numpy")],
+)
+def test_auto_falls_back_and_a_named_solver_never_does(n, settings, broken, solver, monkeypatch):
+    break_solver(monkeypatch, broken)
+    assert fit(n, **settings).solver_ == solver
+    with pytest.raises(ConvergenceError, match=f"solver='{broken}' did not reach"):
+        fit(n, **settings, solver=broken)
+
+
+FORK = """
+import multiprocessing, numpy as np, svmplus
+
+def fit(seed):
+    X = np.random.default_rng(seed).normal(size=(150, 5))
+    y, K = np.sign(X[:, 0]), svmplus.rbf(X, X, 0.2)
+    svmplus.train(K, K, y)
+    return svmplus.SVMPlus(solver="cvxpy").fit(X, y, X_star=X).solver_
+
+fit(0)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.map(fit, [1]))
+"""
+
+
+def test_a_fit_by_cvxpy_does_not_hang_later_fits_in_a_forked_pool():
+    process = subprocess.Popen(
+        [sys.executable, "-c", FORK],
+        cwd=Path(svmplus.__file__).parent,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+    try:
+        assert process.communicate(timeout=60)[0] == "['cvxpy']\n"
+    finally:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
