@@ -1,14 +1,6 @@
 """Measure MIL-kink and SVM+, or a port. With no command, take a tour of accuracy and scaling.
 
-  accuracy [FILE.mat ...]   cross-validation on real data, and on Andrews's files if given
-  scaling                   time against the bound of Proposition 2
-  speed                     time and memory against the floor and other solvers (over 20 minutes)
-  check ALGORITHM -- PORT   judge a port of milkink or svmplus on a fixed set of problems
-  race ALGORITHM -- PORT    time a port beside ours
-  cases ALGORITHM           write the problems of check
-
-PORT is a program and its arguments, which no shell reads. docs/oracle.md has the protocol.
-The exit status is 1 if a result is wrong or a bound or target is missed, and 2 for bad input.
+The exit status is 1 if a result is wrong or a bound or limit is missed, and 2 for bad input.
 """
 
 from __future__ import annotations
@@ -17,16 +9,19 @@ import argparse
 import math
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
 import milkink
-from benchmarks.report import check_writable, show, write_json
-from benchmarks.timing import Row, WrongResult, best_times, check, check_fit, verdict
+from benchmarks.checks import WrongResult, check, check_fit
+from benchmarks.limits import verdict
+from benchmarks.report import Row, check_writable, show, write_json
+from benchmarks.timing import best_times
 
 # The O(p) check: does the time of MIL-kink grow no faster than Proposition 2 allows?
 
@@ -77,7 +72,8 @@ def _solve_seconds(kinks: int, method: str) -> float:
 def _sweeps(scale: float) -> Iterator[Row]:
     """Sweep each size over two decades. `scale` multiplies the numbers of instances and kinks."""
     steps = (1, 3, 10, 30, 100)
-    few, many = round(2000 * scale), round(30_000 * scale)
+    few = round(2000 * scale)
+    many = round(30_000 * scale)
     problems = [  # (n, k_bar, m_bar)
         [(20 * step, many, many) for step in steps],
         [(40, many * step, few) for step in steps],
@@ -98,163 +94,263 @@ def _sweeps(scale: float) -> Iterator[Row]:
         yield _judge(f"kinks, {method}", sizes, bounds, [_solve_seconds(N, method) for N in sizes])
 
 
-# The command line. Each other command is imported only when it is asked for.
+# The commands. Each imports what it needs only when it is asked for.
 
-_ALGORITHMS = ("milkink", "svmplus")
-_FOR_PORTS = ("check", "race", "cases")
-_TIMEOUTS = {"check": 60, "race": 600}  # seconds, for the port's whole run
-_Tables = dict[str, tuple[str, Iterable[Row]]]  # each table's title and rows, by its name in JSON
-_Results = dict[str, list[Row]]
+_Results = dict[str, list[Row]]  # each table, by its name in JSON
+_MIL_SETS = ("musk1", "musk2", "elephant")
+_MIL_TITLE = "MIL-kink: tenfold cross-validation, M = 1e6"
+_SVM_TITLE = "SVM+ and an ordinary SVM: test accuracy (%) with its standard error"
 
 
-def _scaling(scale: float) -> _Tables:
+def _scaling(args: argparse.Namespace, scale: float = 1) -> _Results:
     title = f"MIL-kink: slope of log time on log bound, at most {_MAX_SLOPE}"
-    return {"scaling": (title, _sweeps(scale))}
+    return {"scaling": show(title, _sweeps(scale))}
 
 
-def _accuracy(files: list[str], tour: bool) -> _Tables:
-    from benchmarks import datasets, milkink_accuracy, svmplus_accuracy
+def _tour(args: argparse.Namespace) -> _Results:
+    from benchmarks import datasets, milkink_accuracy, svmplus_accuracy, svmplus_tasks
 
-    given = [datasets.mat_set(Path(file)) for file in files]
-    sets = [datasets.mil_set(name) for name in ("musk1", "musk2", "elephant")] + given
-    tables: _Tables = {
-        "milkink_accuracy": (
-            "MIL-kink: tenfold cross-validation, M = 1e6",
-            milkink_accuracy.cross_validation(sets, tune=not tour),
-        ),
-        "svmplus_accuracy": (
-            "SVM+ and an ordinary SVM: test accuracy (%) with its standard error",
-            svmplus_accuracy.svm_comparison(3 if tour else 20),
-        ),
-    }
-    if not tour:
-        title = "SVM+: share (%) of the (C, gamma) grid that is certified, by kernel on X"
-        tables["svmplus_certified"] = title, svmplus_accuracy.certified_share()
-    return tables
+    results = _scaling(args, scale=0.1)
+    sets = [datasets.mil_set(name) for name in _MIL_SETS]
+    rows = milkink_accuracy.cross_validation(sets, tune=False)
+    results["milkink_accuracy"] = show(_MIL_TITLE, rows)
+    trials = [svmplus_accuracy.trial(t, svmplus_accuracy.TOUR, 3) for t in svmplus_tasks.tasks()]
+    results["svmplus_accuracy"] = show(_SVM_TITLE, svmplus_accuracy.comparison(trials))
+    return results
 
 
-def _speed() -> _Tables:
-    from benchmarks import linear_speed, milkink_speed, svmplus_speed
+def _accuracy(args: argparse.Namespace) -> _Results:
+    from benchmarks import (
+        datasets,
+        milkink_accuracy,
+        svmplus_accuracy,
+        svmplus_certified,
+        svmplus_many_points,
+        svmplus_tasks,
+    )
 
-    dual: list[Row] = []
-    primal: list[Row] = []
-    return {
-        "milkink_speed": ("MIL-kink: time and memory", milkink_speed.milkink_speed()),
-        "svmplus_speed": ("SVM+: seconds and gaps, one thread", svmplus_speed.svmplus_speed(dual)),
-        "svmplus_targets": ("SVM+: NumPy against CVXOPT", svmplus_speed.svmplus_targets(dual)),
-        "svmplus_large": ("SVM+: a large fit in NumPy", svmplus_speed.svmplus_large()),
-        "svmplus_linear": ("Linear SVM+: seconds, one thread", linear_speed.races(primal)),
-        "svmplus_linear_targets": ("Linear SVM+: targets", linear_speed.targets(primal)),
-    }
+    given = [datasets.mat_set(path) for path in args.files]
+    sets = [datasets.mil_set(name) for name in _MIL_SETS] + given
+    rows = milkink_accuracy.cross_validation(sets, tune=True)
+    results = {"milkink_accuracy": show(_MIL_TITLE, rows)}
+    title = "SVM+ on Nystroem features of many points: test accuracy (%)"
+    results["svmplus_many_points"] = show(title, svmplus_many_points.accuracies())
+    title = "SVM+: share (%) of the (C, gamma) grid that is certified, by kernel on X"
+    results["svmplus_certified"] = show(title, svmplus_certified.certified_share())
+    print("\nTuning SVM+ on each task takes a few minutes.", flush=True)
+    settings = svmplus_accuracy.WITH_THETA
+    trials = [svmplus_accuracy.trial(task, settings, 10) for task in svmplus_tasks.tasks()]
+    results["svmplus_accuracy"] = show(_SVM_TITLE, svmplus_accuracy.comparison(trials))
+    results["svmplus_grids"] = show("SVM+: what each grid gives", svmplus_accuracy.grids(trials))
+    return results
 
 
-def _measure(command: str | None, files: list[str]) -> _Results:
-    if command == "speed":
-        tables = _speed()
-    elif command == "accuracy":
-        tables = _accuracy(files, tour=False)
+def _speed(args: argparse.Namespace) -> _Results:
+    from benchmarks import milkink_speed
+    from benchmarks import svmplus_dual_speed as dual
+    from benchmarks import svmplus_primal_speed as primal
+
+    results = {"milkink_speed": show("MIL-kink: time and memory", milkink_speed.milkink_speed())}
+    races = show("SVM+: seconds and gaps, one thread", dual.races())
+    results["svmplus_speed"] = races
+    results["svmplus_targets"] = show("SVM+ against CVXOPT: limits", dual.limits(races))
+    results["svmplus_large"] = show("SVM+: a large fit in NumPy", dual.large())
+    races = show("Linear SVM+: seconds, one thread", primal.races())
+    results["svmplus_linear"] = races
+    results["svmplus_linear_targets"] = show("Linear SVM+: limits", primal.limits(races))
+    return results
+
+
+def _pictures(args: argparse.Namespace) -> _Results:
+    from benchmarks import pictures
+
+    check_writable(args.folder / "milkink.png")
+    pictures.draw(args.folder)
+    return {}
+
+
+def _cases(args: argparse.Namespace) -> _Results:
+    from conformance import oracles, problems
+
+    cases = oracles.ORACLES[args.algorithm].cases()
+    sys.stdout.writelines(problems.text(case.problem for case in cases))
+    return {}
+
+
+def _check(args: argparse.Namespace) -> _Results:
+    from conformance import check, oracles, own_problems, port, svmplus_hard
+
+    oracle = oracles.ORACLES[args.algorithm]
+    given = port.Port(args.port, args.function, args.timeout)
+    if args.hard and oracle.name != "svmplus":
+        raise ValueError("--hard is for svmplus; the problems of milkink include its hard ones")
+    if args.problems:
+        cases = own_problems.read(oracle, args.problems)
     else:
-        tables = _scaling(1) if command else _scaling(0.1) | _accuracy([], tour=True)
-    return {name: show(*table) for name, table in tables.items()}
+        cases = svmplus_hard.cases() if args.hard else oracle.cases()
 
+    run = port.run(oracle, given, [case.problem for case in cases])
+    tol = oracle.tol if args.tol is None else args.tol
+    report = check.judged(oracle, cases, run, tol, may_skip=not args.no_skips)
 
-def _examine(args: argparse.Namespace) -> _Results:
-    """Run cases, check or race."""
-    from conformance import check, port
-
-    kit = import_module(f"conformance.{args.files[0]}_judge").KIT
-    if args.command == "cases":
-        sys.stdout.writelines(port.text(case.problem for case in kit.cases()))
-        return {}
-    given = port.Port(args.port, args.function, args.timeout or _TIMEOUTS[args.command])
-    tol = kit.tol if args.tol is None else args.tol
-    if args.command == "race":
-        from benchmarks.race import race
-
-        rows, threads, report = race(kit, given, tol)
-        results = {"race": show(f"{kit.name}: seconds for a fit", rows), "threads": [threads]}
-        print("Threads:", "; ".join(f"{key}: {value}" for key, value in threads.items()))
-    else:
-        cases = kit.cases()
-        report = check.judged(kit, cases, port.run(kit, given, [c.problem for c in cases]), tol)
-        results = {"check": show(f"{kit.name}: {len(cases)} problems", report.families)}
+    families = svmplus_hard.graded(report.families, run) if args.hard else report.families
+    rows = show(f"{oracle.name}: {len(cases)} problems", families)
+    if args.hard:
+        print(svmplus_hard.meaning(rows), end="")
     print(f"\n{report.findings()}")
-    return results | {"failure": report.failure, "verdict": [report.verdict]}
+    return {"check": rows, "failure": report.failure, "verdict": [report.verdict]}
+
+
+def _race(args: argparse.Namespace) -> _Results:
+    from benchmarks.race import race
+    from conformance import oracles, port
+
+    oracle = oracles.ORACLES[args.algorithm]
+    given = port.Port(args.port, args.function, args.timeout)
+    rows, threads, report = race(oracle, given, oracle.tol if args.tol is None else args.tol)
+    show(f"{oracle.name}: seconds for a fit", rows)
+    print("Threads:", "; ".join(f"{key}: {value}" for key, value in threads.items()))
+    print(f"\n{report.findings()}")
+    return {
+        "race": rows,
+        "threads": [threads],
+        "failure": report.failure,
+        "verdict": [report.verdict],
+    }
+
+
+# The command line.
+
+_WITH_A_PORT = ("check", "race")
+_INTERRUPTED = 130  # the exit status after Ctrl-C
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, with the usage as the remedy."""
+        raise ValueError(f"{message}; {' '.join(self.format_usage().split())}")
+
+
+def _output(text: str) -> Path:
+    try:
+        check_writable(Path(text))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(error) from None
+    return Path(text)
+
+
+def _plot(text: str) -> Path:
+    if Path(text).suffix not in (".png", ".svg", ".pdf"):
+        raise argparse.ArgumentTypeError(f"{text}: name a .png, .svg or .pdf file")
+    return _output(text)
+
+
+def _share(text: str) -> float:
+    if not 0 <= float(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 0 and below 1")
+    return float(text)
+
+
+def _seconds(text: str) -> float:
+    if not float(text) > 0:
+        raise argparse.ArgumentTypeError("must be above 0")
+    return float(text)
+
+
+def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
+    """The parser of the tour, and that of each command."""
+    tour = _Parser(prog="bench.py", description=__doc__)
+    tour.set_defaults(run=_tour)
+    subparsers = tour.add_subparsers(title="commands", metavar="COMMAND")
+    for name, run, purpose in [
+        ("accuracy", _accuracy, "accuracy on real data, and on Andrews's files if given"),
+        ("scaling", _scaling, "time against the bound of Proposition 2"),
+        ("speed", _speed, "time and memory against the floor and other solvers"),
+        ("pictures", _pictures, "draw the manual's picture of each method"),
+        ("check", _check, "judge a port on a fixed set of problems"),
+        ("race", _race, "time a port beside ours"),
+        ("cases", _cases, "write the problems of check"),
+    ]:
+        subparsers.add_parser(name, help=purpose, description=purpose).set_defaults(run=run)
+    commands = dict(subparsers.choices)
+
+    commands["accuracy"].add_argument("files", nargs="*", type=Path, metavar="FILE.mat")
+    commands["pictures"].add_argument("folder", type=Path, metavar="FOLDER")
+    for name in ("check", "race", "cases"):
+        commands[name].add_argument("algorithm", choices=("milkink", "svmplus"))
+    for name, timeout in (("check", 60), ("race", 600)):
+        add = commands[name].add_argument
+        add("--function", metavar="MODULE:NAME", help="a Python function as the port")
+        add("--tol", type=_share, help="the relative error allowed (milkink: 0; svmplus: 0.01)")
+        add("--timeout", type=_seconds, default=timeout, help=f"for the port's run ({timeout} s)")
+        commands[name].usage = "%(prog)s {milkink,svmplus} [options] -- PORT [ARGUMENT ...]"
+        commands[
+            name
+        ].epilog = "No shell reads the port's command. docs/oracle.md has the protocol."
+    commands["check"].add_argument("--no-skips", action="store_true", help="fail a port that skips")
+    problems = commands["check"].add_mutually_exclusive_group()
+    problems.add_argument("--hard", action="store_true", help="grade numerical strength (svmplus)")
+    problems.add_argument("--problems", type=Path, metavar="FILE", help="use these problems")
+    for parser in (
+        tour,
+        *map(commands.__getitem__, ("accuracy", "scaling", "speed", *_WITH_A_PORT)),
+    ):
+        parser.add_argument("--json", type=_output, metavar="FILE", help="write the results")
+    for parser in (tour, commands["scaling"], commands["race"]):
+        parser.add_argument("--plot", type=_plot, metavar="FILE", help="draw the curves")
+    return tour, commands
 
 
 def _arguments(argv: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    commands = ["accuracy", "scaling", "speed", *_FOR_PORTS]
-    parser.add_argument("command", nargs="?", choices=commands)
-    parser.add_argument("files", nargs="*", metavar="FILE.mat | ALGORITHM")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="write the results")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw scaling or race")
-    parser.add_argument("--function", metavar="MODULE:NAME", help="a Python function as the port")
-    parser.add_argument(
-        "--tol",
-        type=float,
-        help="a port's relative error (milkink: 0 beyond rounding; svmplus: 0.01)",
-    )
-    parser.add_argument(
-        "--timeout", type=float, metavar="SECONDS", help="for a port's run (check: 60; race: 600)"
-    )
-    cut = argv.index("--") if "--" in argv else len(argv)
-    if _TIMEOUTS.keys().isdisjoint(argv[:cut]):
-        cut = len(argv)  # with the other commands, -- ends the options as usual
-    return parser.parse_intermixed_args(argv[:cut], argparse.Namespace(port=argv[cut + 1 :]))
+    """Options may stand anywhere, even before the command. What follows -- may be a port."""
+    tour, commands = _parsers()
+    args = argparse.Namespace(command=None, json=None, plot=None, port=[])
+    for i, word in enumerate(argv):
+        takes_a_value = i > 0 and argv[i - 1].startswith(("--j", "--p", "--f", "--t"))
+        if word in commands and not (takes_a_value and "=" not in argv[i - 1]):
+            args.command = word
+            rest = argv[:i] + argv[i + 1 :]
+            break
+    else:
+        return tour.parse_args(argv, args)
+
+    if args.command in _WITH_A_PORT and "--" in rest:
+        args.port = rest[rest.index("--") + 1 :]
+        rest = rest[: rest.index("--")]
+    commands[args.command].parse_intermixed_args(rest, args)
+    if args.command in _WITH_A_PORT and bool(args.port) == bool(args.function):
+        raise ValueError("give one port: a command after --, or --function MODULE:NAME")
+    return args
 
 
-def _validate(args: argparse.Namespace) -> None:
-    if args.command in _FOR_PORTS:
-        if len(args.files) != 1 or args.files[0] not in _ALGORITHMS:
-            example = f"{args.command} milkink" + " -- ./my_port" * (args.command != "cases")
-            raise ValueError(f"name milkink or svmplus and no more, as in: {example}")
-    elif args.files and args.command != "accuracy":
-        raise ValueError("only the accuracy command takes data files")
-    if args.command in _TIMEOUTS:
-        if bool(args.port) == bool(args.function):
-            raise ValueError("give one port: a command after --, or --function MODULE:NAME")
-    elif args.port or (args.function, args.tol, args.timeout) != (None, None, None):
-        raise ValueError("a port, --function, --tol and --timeout are for check and race")
-    if args.tol is not None and not 0 <= args.tol < 1:
-        raise ValueError("--tol must be at least 0 and below 1")
-    if args.timeout is not None and not args.timeout > 0:
-        raise ValueError("--timeout must be above 0")
-    if args.json and args.command == "cases":
-        raise ValueError("cases writes text to standard output, and takes no --json")
-    if args.plot and args.command not in (None, "scaling", "race"):
-        raise ValueError("--plot draws curves; use it with the scaling command or with race")
-    if args.plot and args.plot.suffix not in (".png", ".svg", ".pdf"):
-        raise ValueError(f"{args.plot}: name a .png, .svg or .pdf file for --plot")
-    for path in filter(None, (args.json, args.plot)):
-        check_writable(path)
-
-
-def _main(argv: list[str]) -> int:
-    args = _arguments(argv)
-    ports = args.command in _FOR_PORTS
+def _run(args: argparse.Namespace) -> int:
     try:
-        _validate(args)
         plots = import_module("benchmarks.plots") if args.plot else None
-        results = _examine(args) if ports else _measure(args.command, args.files)
-    except (ValueError, WrongResult) as error:
-        print(f"bench.py: {error}", file=sys.stderr)
-        return 1 if isinstance(error, WrongResult) else 2
+        results: _Results = args.run(args)
     except ModuleNotFoundError as missing:
-        print(f'bench.py: {missing}; run: pip install ".[bench]"', file=sys.stderr)
-        return 2 if ports else 1
-    except BrokenPipeError:  # the reader has gone, as head does
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        extra = "speed" if args.command == "speed" else "bench"
+        print(f'bench.py: {missing}; run: pip install ".[{extra}]"', file=sys.stderr)
+        return 2 if args.command in _WITH_A_PORT else 1
     if args.json:
         write_json(results, args.json)
     if plots:
         name = "race" if args.command == "race" else "scaling"
         getattr(plots, name)(results[name], args.plot)
     verdicts = {row.get("verdict") for rows in results.values() for row in rows}
-    return int(not verdicts.isdisjoint({"MISSED", "FAIL"}))
+    return 1 if verdicts & {"MISSED", "FAIL"} else 0
+
+
+def _main(argv: list[str]) -> int:
+    try:
+        return _run(_arguments(argv))
+    except (ValueError, WrongResult) as error:
+        print(f"bench.py: {error}", file=sys.stderr)
+        return 1 if isinstance(error, WrongResult) else 2
+    except BrokenPipeError:  # the reader has gone, as head does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import scipy.io
 import scipy.sparse
 
 import milkink
-from benchmarks.timing import Array
+from benchmarks.report import Array
 
 FOLDS = 10
 

@@ -14,16 +14,18 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 import milkink
 from benchmarks.datasets import DataSet
-from benchmarks.timing import Array, Row, timed
+from benchmarks.report import Array, Row
+from benchmarks.timing import timed
 
 _INNER_FOLDS = 5
 
 
 def whitened(bags: Any, y: Array, shrink: float, diagonal: bool) -> Array:
     """w = (S + shrink D)^-1 M (b - a). This is the recipe of docs/milkink.md."""
-    X: Any = scipy.sparse.vstack([*bags]) if scipy.sparse.issparse(bags[0]) else np.vstack([*bags])
+    sparse = scipy.sparse.issparse(bags[0])
+    X: Any = scipy.sparse.vstack([*bags], format="csr") if sparse else np.vstack([*bags])
     mean = np.ravel(X.mean(axis=0))
-    squares = X.power(2) if scipy.sparse.issparse(X) else X**2
+    squares = X.power(2) if sparse else X**2
     variance = np.ravel(squares.mean(axis=0)) - mean**2
     varies = variance > 1e-9 * mean**2
     X, mean, variance = X[:, varies], mean[varies], variance[varies]

@@ -1,4 +1,4 @@
-"""The pictures of `scaling` and `race`."""
+"""The curves of `scaling` and `race`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from benchmarks.timing import Row
+from benchmarks.report import Row
 
 
 def scaling(sweeps: list[Row], path: Path) -> None:

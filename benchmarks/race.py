@@ -8,13 +8,16 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from numpy.random import RandomState
 
 import milkink
-from benchmarks.report import blas_threads
-from benchmarks.timing import Row, best_times
+from benchmarks.report import Row, blas_threads
+from benchmarks.timing import best_times
 from conformance import check, milkink_cases, port, svmplus_cases, svmplus_judge
-from conformance.kit import Case, Kit, Problem
+from conformance.oracles import Oracle
+from conformance.problems import Case, Problem
+from conformance.protocol import Record
 
 _REPEATS = 3  # of each workload, on both sides; the best time counts
 SIZES = {"milkink": (200, 2000, 20_000), "svmplus": (100, 400, 1600)}  # bags, and points
@@ -37,9 +40,34 @@ def _milkink_workloads() -> Iterator[_Workload]:
         )
 
 
+def _svmplus_problem(points: int, kernel: int) -> Problem:
+    """Two Gaussians. X* is the slack with noise, and an idle column."""
+    rng = RandomState(0)
+    y = rng.permutation(np.where(np.arange(points) < points / 2, 1.0, -1.0))
+    X = 0.6 * rng.normal(size=(points, 3)) + 0.35 * y[:, None] + 0.2
+    slack = np.maximum(0, 1 - y * (X - 0.2).sum(axis=1))
+    X_star = np.column_stack([slack + 0.3 * rng.rand(points), 0.5 * rng.normal(size=points)])
+    return {
+        "C": 0.7,
+        "gamma": 2.5,
+        "kernel_x": kernel,
+        "degree_x": 2,
+        "gamma_x": 0.45,
+        "kernel_xstar": kernel,
+        "degree_xstar": 3,
+        "gamma_xstar": 1.3,
+        "features": 3,
+        "features_star": 2,
+        "y": y,
+        "X": X.round(2),
+        "X_star": X_star.round(2),
+        "X_test": (0.7 * rng.normal(size=(12, 3)) + 0.2).round(2),
+    }
+
+
 def _svmplus_workloads() -> Iterator[_Workload]:
     for kernel, points in itertools.product(("rbf", "linear"), SIZES["svmplus"]):
-        p = svmplus_cases.problem(0, points, (kernel, kernel), (0.7, 2.5))
+        p = _svmplus_problem(points, svmplus_cases.KERNELS.index(kernel))
         model = svmplus_judge.model(p)
         fit = partial(model.fit, p["X"], p["y"], X_star=p["X_star"])
         yield _Workload(f"{kernel} kernels, solver={model.solver}", points, p, fit)
@@ -56,24 +84,31 @@ def threads(run: port.Run) -> Row:
     }
 
 
-def race(kit: Kit, given: port.Port, tol: float) -> tuple[list[Row], Row, check.Report]:
+def _row(workload: _Workload, outcomes: list[str], answers: list[Record]) -> Row:
+    """The worst outcome of the port's tries counts, and the best time."""
+    outcome = min(outcomes, key=["failed", "unanswered", "skipped", "passed"].index)
+    (ours,) = best_times([workload.ours], _REPEATS)
+    theirs = min(answer["seconds"].item() for answer in answers) if outcome == "passed" else None
+    return {
+        "workload": workload.series,
+        "size": workload.size,
+        "answer": outcome,
+        "ours": ours,
+        "port": theirs,
+        "port / ours": None if theirs is None else float(f"{theirs / ours:.3g}"),
+    }
+
+
+def race(oracle: Oracle, given: port.Port, tol: float) -> tuple[list[Row], Row, check.Report]:
     """Return a row for each workload, the threads, and the verdict on the port's answers."""
-    workloads = list(_milkink_workloads() if kit.name == "milkink" else _svmplus_workloads())
+    workloads = list(_milkink_workloads() if oracle.name == "milkink" else _svmplus_workloads())
     workloads.sort(key=lambda w: w.size)
     cases = [Case(f"{w.series}, {w.size}", w.problem) for w in workloads for _ in range(_REPEATS)]
-    kit = kit.timed()
-    run = port.run(kit, given, [case.problem for case in cases])
-    report, rows = check.judged(kit, cases, run, tol), []
-    for i, w in enumerate(workloads):
+    oracle = oracle._replace(required=(*oracle.required, "seconds"))
+    run = port.run(oracle, given, [case.problem for case in cases])
+    report = check.judged(oracle, cases, run, tol)
+    rows = []
+    for i, workload in enumerate(workloads):
         tries = slice(i * _REPEATS, (i + 1) * _REPEATS)
-        outcome = min(
-            report.outcomes[tries], key=["failed", "unanswered", "skipped", "passed"].index
-        )
-        (ours,) = best_times([w.ours], _REPEATS)
-        passed = outcome == "passed"
-        theirs = min(a["seconds"].item() for a in run.answers[tries]) if passed else None
-        rows.append(
-            {"workload": w.series, "size": w.size, "answer": outcome, "ours": ours, "port": theirs}
-            | {"port / ours": None if theirs is None else float(f"{theirs / ours:.3g}")}
-        )
+        rows.append(_row(workload, report.outcomes[tries], run.answers[tries]))
     return sorted(rows, key=lambda row: row["workload"]), threads(run), report

@@ -12,23 +12,31 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import milkink
-from benchmarks.timing import Row
+from numpy.typing import NDArray
 
+import milkink
+
+Array = NDArray[Any]
+Row = dict[str, Any]
 _JSON_FORMAT = 1
 _PACKAGES = ("numpy", "scipy", "cvxpy", "clarabel", "cvxopt", "scikit-learn")
 
 
+def _line(cells: Iterable[object], widths: list[int]) -> str:
+    texts = [f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in cells]
+    return texts[0].ljust(42) + "".join(map(str.rjust, texts[1:], widths[1:]))
+
+
 def show(title: str, rows: Iterable[Row]) -> list[Row]:
-    """Print each row as it arrives. The first column is a name, and lists are for the JSON."""
+    """Print each row as it arrives. The first column is a name. Lists are for the JSON alone."""
     print(f"\n{title}", flush=True)
     shown: list[Row] = []
     for row in rows:
-        cells = {key: "-" if v is None else v for key, v in row.items() if not isinstance(v, list)}
-        widths = [max(len(key), 10) + 2 for key in cells]
-        for line in [[*cells.values()]] if shown else [[*cells], [*cells.values()]]:
-            name, *rest = (f"{v:.5g}" if isinstance(v, float) else str(v) for v in line)
-            print(name.ljust(42) + "".join(map(str.rjust, rest, widths[1:])), flush=True)
+        keys = [key for key in row if key != "target" and not isinstance(row[key], list)]
+        widths = [max(len(key), 8) + 3 for key in keys]
+        if not shown:
+            print(_line(keys, widths))
+        print(_line(["-" if row[key] is None else row[key] for key in keys], widths), flush=True)
         shown.append(row)
     return shown
 

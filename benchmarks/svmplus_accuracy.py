@@ -1,105 +1,165 @@
-"""How often SVM+ is right beside an ordinary SVM, and how often it is certified."""
+"""How often SVM+ is right beside an ordinary SVM, when both are tuned on validation data."""
 
 from __future__ import annotations
 
-import contextlib
 import itertools
+import math
 import warnings
 from collections.abc import Iterator
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.datasets import load_digits
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
 
 import svmplus
-from benchmarks.timing import Array, Row
+from benchmarks.report import Row
+from benchmarks.svmplus_tasks import Task
+from benchmarks.timing import timed
 
-_Task = tuple[Array, Array, Array]  # X, X_star and y, in random order
-
-
-def _coarse_digits(images: Array, digits: Array, rng: np.random.Generator) -> _Task:
-    """5 against 8. X is the image averaged down to 4 x 4 pixels, and X* all 8 x 8."""
-    i = rng.permutation(np.flatnonzero((digits == 5) | (digits == 8)))
-    return images[i].reshape(-1, 4, 2, 4, 2).mean(axis=(2, 4)).reshape(-1, 16), images[i], digits[i]
+_MOST_POINTS = 100  # for training, and as many for validation; a small set gives a third to each
 
 
-def _explained_noise(rng: np.random.Generator) -> _Task:
-    """X is a clean point plus noise. X* is its clean margin, and what the noise added to that."""
-    clean, noise = rng.normal(size=(2, 2200, 10))
-    normal = np.full(10, 10**-0.5)
-    y = np.sign(clean @ normal)
-    return (
-        clean + 0.7 * noise,
-        np.column_stack([clean @ normal, 0.7 * noise @ normal]) * y[:, None],
-        y,
+class Setting(NamedTuple):
+    """The widths are multiples of "scale". theta = 1 is the SVM, to which X* means nothing."""
+
+    C: float
+    width: float
+    theta: float = 1
+    gamma: float = 1
+    width_star: float = 1
+
+
+def grid(
+    theta: float, gammas: tuple[float, ...] = (1,), widths_star: tuple[float, ...] = (1,)
+) -> list[Setting]:
+    """Every method searches the same values of C and of the width on X."""
+    choices = itertools.product((0.1, 1, 10, 100), (0.1, 1), [theta], gammas, widths_star)
+    return [Setting(*choice) for choice in choices]
+
+
+_GAMMAS = (0.01, 0.1, 1, 10, 100)
+_WIDTHS_STAR = (1, 10, 100, 1000)
+SVM = grid(1)
+PLAIN = grid(math.inf, _GAMMAS, _WIDTHS_STAR)
+WITH_THETA = SVM + grid(2, _GAMMAS, _WIDTHS_STAR) + PLAIN
+SMALL = grid(2)
+TOUR = SVM + SMALL + grid(math.inf)
+_GRIDS = {
+    "SVM": SVM,
+    "SVM+, whole grid": PLAIN,
+    "SVM+, gamma = 1 and scale": grid(math.inf),
+    "theta of 1, 2 and infinity, whole grid": WITH_THETA,
+    "theta = 2, gamma = 1 and scale": SMALL,
+}
+
+
+class _Outcome(NamedTuple):
+    validation: float
+    test: float
+    seconds: float
+
+
+_Split = dict[Setting, _Outcome | None]  # None if the fit was not certified
+
+
+class Trial(NamedTuple):
+    task: Task
+    splits: list[_Split]
+
+
+def _model(setting: Setting, scale: float, scale_star: float) -> Any:
+    if setting.theta == 1:
+        return SVC(C=setting.C, gamma=setting.width * scale)
+    return svmplus.SVMPlus(
+        C=setting.C,
+        gamma=setting.gamma,
+        theta=setting.theta,
+        gamma_x=setting.width * scale,
+        gamma_xstar=setting.width_star * scale_star,
+        solver="numpy",
     )
 
 
-def _tuned_accuracies(X: Array, X_star: Array, y: Array) -> list[float]:
-    """Train on 100 points, choose the settings on the next 100, and test on the rest.
+def _split(task: Task, settings: list[Setting], seed: int) -> _Split:
+    size = min(_MOST_POINTS, len(task.y) // 3)
+    divide = partial(train_test_split, train_size=size, random_state=seed)
+    train, rest = divide(np.arange(len(task.y)), stratify=task.y)
+    validation, test = divide(rest, stratify=task.y[rest])
+    X = StandardScaler().fit(task.X[train]).transform(task.X)
+    X_star = StandardScaler().fit_transform(task.X_star[train])
+    scale, scale_star = (1 / (A.shape[1] * A.var()) for A in (X[train], X_star))
 
-    Return the accuracies of SVM and SVM+, and how many SVM+ settings failed to be certified.
-    """
-    train, validation, test = slice(100), slice(100, 200), slice(200, None)
-    scale = 1 / (X.shape[1] * X[train].var())
-    widths = (scale / 10, scale)  # each method tries 40 settings
-    grid = itertools.product(np.geomspace(0.1, 100, 20), widths)
-    plain = [SVC(C=C, gamma=width).fit(X[train], y[train]) for C, width in grid]
-    plus, settings = [], [*itertools.product((0.1, 1, 10, 100), widths, (0.01, 0.1, 1, 10, 100))]
-    for C, width, gamma in settings:
-        with warnings.catch_warnings(), contextlib.suppress(svmplus.ConvergenceError):
-            warnings.filterwarnings("ignore", ".*w = 0")  # such a model loses on validation
-            model = svmplus.SVMPlus(C=C, gamma=gamma, gamma_x=width)
-            plus.append(model.fit(X[train], y[train], X_star=X_star[train]))
-    best = [
-        max(models, key=lambda m: m.score(X[validation], y[validation])) for models in (plain, plus)
-    ]
-    return [100 * model.score(X[test], y[test]) for model in best] + [len(settings) - len(plus)]
-
-
-def svm_comparison(splits: int) -> Iterator[Row]:
-    images, digits = load_digits(return_X_y=True)
-    for name, task in (
-        ("digits 5 and 8, coarse (real)", partial(_coarse_digits, images, digits)),
-        ("explained noise (synthetic)", _explained_noise),
-    ):
-        tasks = (task(np.random.default_rng(seed)) for seed in range(splits))
-        plain, plus, failed = np.array([_tuned_accuracies(*t) for t in tasks]).T
-        row: Row = {"task": name, "splits": splits}
-        for column, values in (("SVM", plain), ("SVM+", plus), ("gain", plus - plain)):
-            row[column] = round(float(values.mean()), 2)
-            row[f"{column} se"] = round(float(values.std(ddof=1) / splits**0.5), 2)
-        yield row | {"uncertified": int(failed.sum())}
+    outcomes: _Split = dict.fromkeys(settings)
+    for setting in settings:
+        model = _model(setting, scale, scale_star)
+        privileged = {} if setting.theta == 1 else {"X_star": X_star}
+        try:
+            _, seconds = timed(partial(model.fit, X[train], task.y[train], **privileged))
+        except svmplus.ConvergenceError:
+            continue
+        right = 100 * (model.predict(X) == task.y)
+        outcomes[setting] = _Outcome(right[validation].mean(), right[test].mean(), seconds)
+    return outcomes
 
 
-def _awkward_points(seed: int) -> _Task:
-    """70 standardised points, of which 6 repeat others. Odd seeds have unequal classes."""
-    rng = np.random.default_rng(seed)
-    y = np.where(rng.random(64) < (0.3 if seed % 2 else 0.5), 1, -1)
-    noise = rng.normal(size=(64, 5))
-    X_star = np.column_stack([y * noise.sum(axis=1), rng.normal(size=(64, 2))])
-    i = np.arange(70) % 64
-    X, X_star = (
-        (A[i] - A[i].mean(axis=0)) / A[i].std(axis=0) for A in (noise + 0.6 * y[:, None], X_star)
-    )
-    return X, X_star, y[i]
+def trial(task: Task, settings: list[Setting], splits: int) -> Trial:
+    """Fit every setting on every split."""
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*w = 0")  # such a model loses on validation
+        return Trial(task, [_split(task, settings, seed) for seed in range(splits)])
 
 
-def certified_share(seeds: int = 6) -> Iterator[Row]:
-    """Try C and gamma in each decade from 1e-3 to 1e3."""
-    kernels = ("linear", "rbf", "poly")
-    grid = list(itertools.product(10.0 ** np.arange(-3, 4), repeat=2))
-    for solver, kernel_star in itertools.product(("cvxpy", "numpy"), kernels):
-        row: Row = {"solver and K*": f"{solver}, {kernel_star}"}
-        for kernel in kernels:
-            certified = 0
-            for X, X_star, y in map(_awkward_points, range(seeds)):
-                K = svmplus.gram(X, X, kernel=kernel, gamma=1 / 5)
-                K_star = svmplus.gram(X_star, X_star, kernel=kernel_star, gamma=1 / 3)
-                for C, gamma in grid:
-                    with contextlib.suppress(svmplus.ConvergenceError):
-                        svmplus.solve(K, K_star, y, C=C, gamma=gamma, solver=solver)
-                        certified += 1
-            row[kernel] = round(100 * certified / (seeds * len(grid)), 1)
-        yield row
+def _outcomes(split: _Split, settings: list[Setting]) -> list[_Outcome]:
+    return [outcome for outcome in map(split.get, settings) if outcome]
+
+
+def tuned(split: _Split, settings: list[Setting]) -> float:
+    """The test accuracy of the best setting on validation data, averaged over any that tie."""
+    outcomes = _outcomes(split, settings)
+    best = max(outcome.validation for outcome in outcomes)
+    return float(np.mean([outcome.test for outcome in outcomes if outcome.validation == best]))
+
+
+def _mean_and_error(name: str, values: Any) -> Row:
+    error = np.std(values, ddof=1) / len(values) ** 0.5
+    return {name: round(float(np.mean(values)), 1), f"{name} se": round(float(error), 1)}
+
+
+def comparison(trials: list[Trial]) -> Iterator[Row]:
+    """A row for each task. Each method is tuned on those of its settings that were tried."""
+    for task, splits in trials:
+        svm, plain, with_theta = (
+            np.array([tuned(split, settings) for split in splits])
+            for settings in (SVM, PLAIN, WITH_THETA)
+        )
+        yield {
+            "task": task.name,
+            "splits": len(splits),
+            **_mean_and_error("SVM", svm),
+            **_mean_and_error("SVM+", plain),
+            **_mean_and_error("gain", plain - svm),
+            **_mean_and_error("theta gain", with_theta - svm),
+            "uncertified": sum(outcome is None for split in splits for outcome in split.values()),
+        }
+
+
+def grids(trials: list[Trial]) -> Iterator[Row]:
+    """A row for each grid: its mean accuracy on the real tasks, and the time of one search."""
+    real = [split for task, splits in trials if task.real for split in splits]
+    made_up = [split for task, splits in trials if not task.real for split in splits]
+    svm = np.array([tuned(split, SVM) for split in real])
+    for name, settings in _GRIDS.items():
+        accuracies = np.array([tuned(split, settings) for split in real])
+        times = [sum(outcome.seconds for outcome in _outcomes(split, settings)) for split in real]
+        yield {
+            "grid": name,
+            "settings": len(settings),
+            "real tasks": round(float(accuracies.mean()), 1),
+            **_mean_and_error("gain", accuracies - svm),
+            "synthetic": round(float(np.mean([tuned(split, settings) for split in made_up])), 1),
+            "seconds": round(float(np.mean(times)), 2),
+        }

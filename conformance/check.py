@@ -9,93 +9,126 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from conformance import protocol
-from conformance.kit import Case, Fault, Kit, Problem
+from conformance.faults import Fault, malformed
+from conformance.hints import explanation
+from conformance.oracles import Oracle
 from conformance.port import Run
+from conformance.problems import Case
 
 _OUTCOMES = ("passed", "failed", "skipped", "unanswered")
 _MOST_SHOWN = 4000  # characters of a problem
-_Pair = tuple[Problem, protocol.Record]
+_MARGIN = 10  # characters for the name of each finding
+_Row = dict[str, Any]
 
 
-class _Failure(NamedTuple):
+class _Result(NamedTuple):
     number: int
     case: Case
+    outcome: str
     answer: protocol.Record
-    fault: Fault
+    fault: Fault | None = None
 
 
 class Report(NamedTuple):
-    """Three tables. `failure` has a row for the smallest failing problem, if there is one."""
+    """Three tables. `failure` has a row for the first failing problem, if there is one."""
 
     outcomes: list[str]  # one per problem
-    families: list[dict[str, Any]]
-    failure: list[dict[str, Any]]
-    verdict: dict[str, Any]
+    families: list[_Row]
+    failure: list[_Row]
+    verdict: _Row
 
     def findings(self) -> str:
-        lines = []
+        paragraphs = []
         for row in self.failure:
-            lines += [f"The smallest failure is problem {row['problem']} ({row['family']}):", ""]
-            small = len(row["input"]) <= _MOST_SHOWN
-            lines += [row["input"] if small else "(It is long: --json writes it.)\n"]
-            for key in ("stage", "expected", "got", "detail", "hint"):
-                lines += [f"{key:<10}" + row[key].replace("\n", "\n" + " " * 10)] * bool(row[key])
-            lines += [""]
+            paragraphs.append(f"The first failure is problem {row['problem']} ({row['family']}):")
+            is_short = len(row["input"]) <= _MOST_SHOWN
+            paragraphs.append(row["input"].strip() if is_short else "(--json writes it in full.)")
+            keys = [key for key in ("stage", "expected", "got", "detail", "hint") if row[key]]
+            paragraphs.append("\n".join(_finding(key, row[key]) for key in keys))
         if self.verdict["verdict"] != "PASS" and self.verdict["stderr"]:
-            lines += [
-                "The end of its standard error:",
-                textwrap.indent(self.verdict["stderr"], "  "),
-                "",
-            ]
-        return "\n".join([*lines, f"{self.verdict['verdict']}: {self.verdict['summary']}"])
+            stderr = textwrap.indent(self.verdict["stderr"], "  ")
+            paragraphs.append(f"The end of its standard error:\n{stderr}")
+        paragraphs.append(f"{self.verdict['verdict']}: {self.verdict['summary']}")
+        return "\n\n".join(paragraphs)
 
 
-def _hint(kit: Kit, failures: list[_Failure], passes: list[_Pair], tol: float) -> str:
-    """The first cause that explains every failure at the stage of the first."""
-    stage = failures[0].fault.stage
-    alike = [(f.case.problem, f.answer) for f in failures if f.fault.stage == stage]
+def _finding(name: str, text: str) -> str:
+    return name.ljust(_MARGIN) + text.replace("\n", "\n" + " " * _MARGIN)
+
+
+def _result(oracle: Oracle, number: int, case: Case, run: Run, tol: float) -> _Result:
+    if number > len(run.answers):
+        return _Result(number, case, "unanswered", {})
+    answer = run.answers[number - 1]
+    if "skip" in answer:
+        return _Result(number, case, "skipped", answer)
     with np.errstate(all="ignore"):
-        for hint in kit.hints:
-            pairs = alike + passes if hint.passes_too else alike
-            if hint.stage == stage and all(hint.fits(*pair, tol) for pair in pairs):
-                return hint.text
-    return ""
+        fault = malformed(answer, oracle.required) or oracle.judge(case.problem, answer, tol)
+    return _Result(number, case, "failed" if fault else "passed", answer, fault)
 
 
-def judged(kit: Kit, cases: list[Case], run: Run, tol: float) -> Report:
-    outcomes, failures, passes = ["unanswered"] * len(cases), [], []
-    for i, (case, answer) in enumerate(zip(cases, run.answers, strict=False)):
-        if "skip" in answer:
-            outcomes[i] = "skipped"
-        elif fault := kit.fault(case.problem, answer, tol):
-            outcomes[i] = "failed"
-            failures.append(_Failure(i + 1, case, answer, fault))
-        else:
-            outcomes[i] = "passed"
-            passes.append((case.problem, answer))
-    counts = Counter(zip((case.family for case in cases), outcomes, strict=True))
-    families = [
+def _families(results: list[_Result]) -> list[_Row]:
+    counts = Counter((result.case.family, result.outcome) for result in results)
+    return [
         {"family": family} | {outcome: counts[family, outcome] for outcome in _OUTCOMES}
-        for family in sorted({case.family for case in cases})
+        for family in sorted({result.case.family for result in results})
     ]
-    smallest = [
-        {"problem": f.number, "family": f.case.family, **f.fault._asdict()}
-        | {
-            "hint": _hint(kit, failures, passes, tol),
-            "input": "".join(protocol.written(f.number, f.case.problem)),
-        }
-        for f in failures[:1]
-    ]
+
+
+def _first_failure(oracle: Oracle, results: list[_Result], tol: float) -> list[_Row]:
+    failures = [(result, result.fault) for result in results if result.fault]
+    if not failures:
+        return []
+    first, fault = failures[0]
+    alike = [(r.case.problem, r.answer) for r, other in failures if other.stage == fault.stage]
+    passed = [(r.case.problem, r.answer) for r in results if r.outcome == "passed"]
+    row = {
+        "problem": first.number,
+        "family": first.case.family,
+        **fault._asdict(),
+        "hint": explanation(oracle.hints, fault.stage, alike, passed, tol),
+        "input": "".join(protocol.written(first.number, first.case.problem)),
+    }
+    return [row]
+
+
+def _never_tested(oracle: Oracle, results: list[_Result]) -> list[str]:
+    """The options, and then the families, that occur in skipped problems alone."""
+    skipped = [result.case for result in results if result.outcome == "skipped"]
+    judged = [result.case for result in results if result.outcome in ("passed", "failed")]
+
+    def options(cases: list[Case]) -> set[str]:
+        return {option for case in cases for option in oracle.options(case.problem)}
+
+    families = {case.family for case in skipped} - {case.family for case in judged}
+    return sorted(options(skipped) - options(judged)) + sorted(families)
+
+
+def judged(
+    oracle: Oracle, cases: list[Case], run: Run, tol: float, *, may_skip: bool = True
+) -> Report:
+    results = [_result(oracle, i, case, run, tol) for i, case in enumerate(cases, 1)]
+    outcomes = [result.outcome for result in results]
     totals = {outcome: outcomes.count(outcome) for outcome in _OUTCOMES}
-    summary = ", ".join(f"{n} {outcome}" for outcome, n in totals.items() if n)
+
     trouble = run.trouble
-    if totals["skipped"] == len(cases):
-        trouble = trouble or f"the port skipped every problem up to the last, problem {len(cases)}"
+    if not trouble and totals["skipped"] == len(cases):
+        trouble = f"the port skipped every problem up to the last, problem {len(cases)}"
+    if not trouble and totals["skipped"] and not may_skip:
+        trouble = f"--no-skips allows none, from problem {outcomes.index('skipped') + 1} on"
+    never_tested = _never_tested(oracle, results)
+
+    summary = ", ".join(f"{n} {outcome}" for outcome, n in totals.items() if n)
+    if trouble:
+        summary += f"; {trouble}"
+    if never_tested and totals["skipped"] < len(cases):
+        summary += f"; never tested: {'; '.join(never_tested)}"
     verdict = {
-        "verdict": "FAIL" if trouble or failures else "PASS",
-        "summary": f"{summary}; {trouble}" if trouble else summary,
+        "verdict": "FAIL" if trouble or totals["failed"] else "PASS",
+        "summary": summary,
         **totals,
+        "never tested": never_tested,
         "tol": tol,
         "stderr": run.stderr,
     }
-    return Report(outcomes, families, smallest, verdict)
+    return Report(outcomes, _families(results), _first_failure(oracle, results, tol), verdict)

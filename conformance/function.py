@@ -18,20 +18,9 @@ from typing import Any
 if __name__ == "__main__":
     sys.path[:1] = [os.getcwd(), str(Path(__file__).parents[1])]
 
-from conformance import protocol
+from conformance import problems, protocol
 
 CANNOT_LOAD = 2  # the exit status
-_WHOLE = [
-    "formulation",
-    "features",
-    "features_star",
-    "kernel_x",
-    "kernel_xstar",
-    "degree_x",
-    "degree_xstar",
-]
-_REAL = ["M", "C", "gamma", "gamma_x", "gamma_xstar"]
-_WIDTHS = {"X": "features", "X_test": "features", "X_star": "features_star"}
 
 
 def _load(name: str) -> Callable[..., Any]:
@@ -42,17 +31,6 @@ def _load(name: str) -> Callable[..., Any]:
     function: Callable[..., Any] = getattr(importlib.import_module(module), attribute)
     inspect.signature(function)
     return function
-
-
-def _arguments(number: int, record: protocol.Record) -> dict[str, Any]:
-    given: dict[str, Any] = {"problem": number}
-    for name, values in record.items():
-        if name in _WIDTHS:
-            given[name] = values.reshape(-1, given[_WIDTHS[name]])
-        else:
-            values = values.astype(int) if name in (*_WHOLE, "sizes") else values
-            given[name] = values.item() if name in _WHOLE + _REAL else values
-    return given
 
 
 def _answer(function: Callable[..., Any], given: dict[str, Any]) -> dict[str, Any]:
@@ -72,7 +50,7 @@ def _answer(function: Callable[..., Any], given: dict[str, Any]) -> dict[str, An
 
 
 def _described(error: Exception) -> str:
-    *_, frame = traceback.extract_tb(error.__traceback__)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
     ours = frame.filename in (__file__, protocol.__file__) or frame.filename.startswith("<")
     place = "" if ours else f" (line {frame.lineno} of {frame.filename})"
     return f"{type(error).__name__}: {error}{place}"
@@ -86,12 +64,12 @@ def _main(name: str) -> int:
     except Exception as error:
         print(f"cannot load {name} as module:function: {_described(error)}".replace("\n", " "))
         return CANNOT_LOAD
-    problems = list(protocol.records(sys.stdin, [*_WHOLE, *_REAL, *_WIDTHS, "sizes", "y"]))
-    for number, record in enumerate(problems, 1):
+    names = [name for lines in problems.LINES.values() for name in lines]
+    records = list(protocol.records(sys.stdin, names))
+    for number, record in enumerate(records, 1):
         try:
-            answers.writelines(
-                [*protocol.written(number, _answer(function, _arguments(number, record)))]
-            )
+            answer = _answer(function, {"problem": number} | problems.shaped(record))
+            answers.write("".join(protocol.written(number, answer)))
         except Exception as error:
             print(_described(error))
             return 1

@@ -7,6 +7,7 @@ the stream of RandomState, so the set is the same everywhere.
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -15,10 +16,12 @@ import numpy as np
 from numpy.random import RandomState
 
 import milkink
-from conformance.kit import Case, Problem, by_size
+from conformance.problems import Case, Problem, by_size
 from conformance.protocol import Array
 
-_TINY, _LARGE = 25, 6  # data sets in a family; each comes in both formulations
+_TINY = 25  # data sets in a family; each comes in both formulations
+_LARGE = 6
+_HUGE = 2
 
 
 def problem(X: Array, sizes: Array, y: Array, M: float = 1, formulation: int = 1) -> Problem:
@@ -36,10 +39,15 @@ def bags(p: Problem) -> milkink.Bags:
     return milkink.Bags(p["X"], np.repeat(np.arange(len(p["y"])), p["sizes"]))
 
 
+def options(p: Problem) -> list[str]:
+    return [f"formulation {p['formulation']}"]
+
+
 def _tiny(rng: RandomState, sizes: tuple[int, ...] = (1, 2), reach: int = 3) -> Problem:
     """Negative bags, then positive ones."""
-    while (negative := rng.choice(sizes, rng.randint(1, 5))).sum() not in (1, 2, 4, 8):
-        pass
+    negative = np.empty(0)
+    while negative.sum() not in (1, 2, 4, 8):
+        negative = rng.choice(sizes, rng.randint(1, 5))
     positive = rng.choice(sizes, rng.choice([1, 2, 2, 4]))
     y = np.repeat([-1.0, 1.0], [len(negative), len(positive)])
     X = rng.randint(-reach, reach + 1, (negative.sum() + positive.sum(), rng.randint(1, 3)))
@@ -62,9 +70,50 @@ def gaussian(
     rng: RandomState, count: int = 12, largest: int = 6, n: int = 3, M: float = 1, offset: float = 0
 ) -> Problem:
     """Overlapping classes, in bags of unequal sizes and in any order."""
-    y, sizes = rng.permutation(np.resize([-1.0, 1, -1], count)), rng.randint(1, largest + 1, count)
+    y = rng.permutation(np.resize([-1.0, 1, -1], count))
+    sizes = rng.randint(1, largest + 1, count)
     X = rng.normal(size=(sizes.sum(), n)) + 0.5 / n**0.5 * np.repeat(y, sizes)[:, None]
     return problem((X + offset * rng.choice([-1, 1], n)).round(2), sizes, y, M)
+
+
+def _rescaled(rng: RandomState, scale: float, M: float = 1) -> Problem:
+    p = gaussian(rng, n=rng.randint(1, 5), M=M)
+    return p | {"X": p["X"] * scale}
+
+
+def _far(rng: RandomState, level: float, side: int) -> Problem:
+    """Like prices: positive, near `level`, and lower (-1) or higher (1) in the positive bags."""
+    p = gaussian(rng, n=rng.randint(2, 6), M=1e6)
+    return p | {"X": np.round(level * (1 + side * 0.15 * p["X"]))}
+
+
+def _unlike_columns(rng: RandomState) -> Problem:
+    """Columns of very different sizes, one of which differs by a tiny share of its mean."""
+    p = gaussian(rng, n=5, M=rng.choice([0.5, 1e6]))
+    return p | {"X": p["X"] * rng.permutation([1, 1e-3, 1e-8, 1e-16, 1e3]) + [0, 0, 0, 0, 1e3]}
+
+
+def _lopsided(rng: RandomState) -> Problem:
+    """One bag of one class among many of the other."""
+    p = gaussian(rng, count=rng.randint(30, 70), M=3)
+    y = np.full(len(p["y"]), rng.choice([-1.0, 1]))
+    y[rng.randint(len(y))] *= -1
+    return p | {"y": y}
+
+
+def _repeats_and_zeros(rng: RandomState) -> Problem:
+    """Counts, with rows of zeros, a column of zeros, and bags that occur twice."""
+    p = gaussian(rng, count=8, n=4, M=7)
+    counts = np.floor(p["X"].clip(0)) * rng.permutation([1, 1, 1, 0])
+    chosen = rng.randint(8, size=14)
+    X = np.concatenate(list(bags(p | {"X": counts})[chosen]))
+    return problem(X, p["sizes"][chosen], p["y"][chosen], p["M"])
+
+
+def _outlier(rng: RandomState) -> Problem:
+    p = gaussian(rng, count=20, M=40)
+    p["X"][rng.randint(len(p["X"]))] *= 1e4
+    return p
 
 
 def _overlap(alpha: Array, t: Array) -> float:
@@ -92,7 +141,8 @@ def _family(
     rng = RandomState(list(name.encode()))
     while count:
         try:
-            data = bags(p := draw(rng))
+            p = draw(rng)
+            data = bags(p)
             w = milkink.barycenter_normal(data, p["y"], M=p["M"])
         except ValueError:  # the barycenters coincide
             continue
@@ -102,6 +152,7 @@ def _family(
             yield from (Case(name, p | {"formulation": f}) for f in (1, 2))
 
 
+@functools.cache
 def cases() -> list[Case]:
     close = partial(_tiny, reach=2)
     families = [
@@ -121,5 +172,19 @@ def cases() -> list[Case]:
         _family("large offsets and M", _LARGE, partial(gaussian, offset=1e6, M=1e6)),
         _family("many features", _LARGE, partial(gaussian, n=70, M=10)),
         _family("hundreds of kinks", _LARGE, partial(gaussian, count=300, M=2.5)),
+        _family("close kinks far from 0", _LARGE, partial(gaussian, count=60, offset=1e6)),
+        _family("close kinks near the margin", _LARGE, partial(_rescaled, scale=1e-4)),
+        _family("tiny features", _LARGE, partial(_rescaled, scale=1e-10, M=1e6)),
+        _family("unlike columns", _LARGE, _unlike_columns),
+        _family("prices, low scores", _LARGE, partial(_far, level=3e5, side=-1)),
+        _family("prices, high scores", _HUGE, partial(_far, level=3e5, side=1)),
+        _family("vast low scores", _HUGE, partial(_far, level=1e14, side=-1)),
+        _family("vast high scores", _HUGE, partial(_far, level=1e14, side=1)),
+        _family("one bag of a class", _LARGE, _lopsided),
+        _family("repeats and zeros", _LARGE, _repeats_and_zeros),
+        _family("an outlier", _LARGE, _outlier),
+        _family("hundreds of features", _HUGE, partial(gaussian, count=6, largest=3, n=300)),
+        _family("large bags", _HUGE, partial(gaussian, count=6, largest=700, n=2, M=9)),
+        _family("thousands of kinks", 1, partial(gaussian, count=2500, largest=4, n=1, M=0.3)),
     ]
     return by_size(itertools.chain(*families))

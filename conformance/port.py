@@ -9,16 +9,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from conformance import function, protocol
-from conformance.kit import Kit, Problem
+from conformance.oracles import Oracle
+from conformance.problems import Problem, text
 
 _MAX_OUTPUT = 2**28  # bytes, so that a port which prints for ever cannot fill the disk
 _POLL = 0.05  # seconds
-_TAIL_LINES, _TAIL_BYTES = 10, 2000
+_TAIL_LINES = 10
+_TAIL_BYTES = 2000
+_STOPS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_IF_SAVED = "if these answers were saved for an earlier `cases` file, name it with --problems FILE"
 
 
 class Port(NamedTuple):
@@ -36,36 +40,66 @@ class Run(NamedTuple):
     cores: float  # the port's processor time over its wall time
 
 
-def text(problems: Iterable[Problem]) -> Iterator[str]:
-    for number, problem in enumerate(problems, 1):
-        yield from protocol.written(number, problem)
+def _exit(number: int, frame: object) -> None:
+    raise SystemExit(128 + number)
+
+
+@contextlib.contextmanager
+def _signals_as_exits() -> Iterator[None]:
+    """Let a signal unwind the stack, as Ctrl-C does. The port, in its own session, gets none."""
+    handlers = {number: signal.signal(number, _exit) for number in _STOPS}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """Leave nothing running that the port started."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def _start(command: list[str], given: Path, out: Path, err: Path) -> subprocess.Popen[bytes]:
+    with given.open("rb") as stdin, out.open("wb") as stdout, err.open("wb") as stderr:
+        try:
+            return subprocess.Popen(
+                command, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+            )
+        except OSError as error:
+            raise ValueError(
+                f"cannot start {command[0]}: {error.strerror}; give a program, as ./name if it "
+                "is in this folder, and then its arguments. No shell reads the command"
+            ) from None
 
 
 def _wait(process: subprocess.Popen[bytes], outputs: list[Path], timeout: float) -> str | None:
-    """Return how the port ended, unless it ended well. Nothing that it started is left running."""
+    """Return how the port ended, unless it ended well."""
     deadline = time.monotonic() + timeout
-    try:
-        while sum(path.stat().st_size for path in outputs) < _MAX_OUTPUT:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                if (status := process.wait(_POLL)) < 0:
-                    return f"crashed ({signal.strsignal(-status)})"
-                return f"exited with status {status}" if status else None
-            if time.monotonic() > deadline:
-                return f"passed the time limit of {timeout:g} s, which --timeout changes,"
-        return f"wrote more than {_MAX_OUTPUT >> 20} MB"
-    finally:
-        with contextlib.suppress(OSError):
-            process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+    while sum(path.stat().st_size for path in outputs) < _MAX_OUTPUT:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            status = process.wait(_POLL)
+            if status < 0:
+                return f"crashed ({signal.strsignal(-status)})"
+            return f"exited with status {status}" if status else None
+        if time.monotonic() > deadline:
+            return f"passed the time limit of {timeout:g} s, which --timeout changes,"
+    return f"wrote more than {_MAX_OUTPUT >> 20} MB"
 
 
 def _read(
-    kit: Kit, path: Path, count: int, ending: str | None
+    oracle: Oracle, path: Path, count: int, ending: str | None
 ) -> tuple[list[protocol.Record], str | None]:
     """Return the whole answers, and the trouble with the problem that was reached."""
     answers: list[protocol.Record] = []
-    names, garbled = dict.fromkeys([*kit.required, *kit.optional, "seconds", "skip"]), None
-    with path.open(errors="replace") as file:
+    names = dict.fromkeys([*oracle.required, *oracle.optional, "seconds", "skip"])
+    garbled = None
+    with path.open(encoding="utf-8", errors="replace") as file:
         try:
             lines = (line for line in file if line.endswith("\n") or not ending)
             for answer in protocol.records(lines, names):
@@ -76,7 +110,7 @@ def _read(
             garbled = str(error)
     if not (ending or garbled) and len(answers) == count:
         return answers, None
-    if answers and "skip" not in answers[-1] and not answers[-1].keys() >= {*kit.required}:
+    if answers and "skip" not in answers[-1] and not answers[-1].keys() >= {*oracle.required}:
         answers.pop()
     place = f"at problem {len(answers) + 1} of {count}"
     if len(answers) == count:
@@ -86,34 +120,33 @@ def _read(
     if ending:
         advice = "unless it flushes each answer, it may have got further"
         return answers, f"the port {ending} {place}; {advice}"
-    return answers, f"the port stopped {place}"
+    return answers, f"the port stopped {place}; {_IF_SAVED}"
 
 
-def run(kit: Kit, port: Port, problems: list[Problem]) -> Run:
+def _seconds_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def run(oracle: Oracle, port: Port, problems: list[Problem]) -> Run:
     """A port that cannot be started raises ValueError. Files stand in for pipes, which can jam."""
     command = port.command or [sys.executable, function.__file__, str(port.function)]
-    with tempfile.TemporaryDirectory() as folder:
+    with _signals_as_exits(), tempfile.TemporaryDirectory() as folder:
         given, out, err = (Path(folder, name) for name in ("in", "out", "err"))
         with given.open("w") as file:
             file.writelines(text(problems))
-        before, start = os.times(), time.perf_counter()
-        with given.open("rb") as stdin, out.open("wb") as stdout, err.open("wb") as stderr:
-            try:
-                process = subprocess.Popen(
-                    command, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
-                )
-            except OSError as error:
-                raise ValueError(
-                    f"cannot start {command[0]}: {error.strerror}; give a program, as ./name if it "
-                    "is in this folder, and then its arguments. No shell reads the command"
-                ) from None
+
+        busy_before = _seconds_of_children()
+        start = time.perf_counter()
+        process = _start(command, given, out, err)
+        try:
             ending = _wait(process, [out, err], port.timeout)
-        after, seconds = os.times(), time.perf_counter() - start
+        finally:
+            _kill(process)
+        cores = (_seconds_of_children() - busy_before) / (time.perf_counter() - start)
+
         last = err.read_bytes()[-_TAIL_BYTES:].decode(errors="replace").splitlines()[-_TAIL_LINES:]
         if port.function and process.returncode == function.CANNOT_LOAD and not out.stat().st_size:
             raise ValueError("".join(last[-1:]))
-        answers, trouble = _read(kit, out, len(problems), ending)
-    busy = (
-        after.children_user + after.children_system - before.children_user - before.children_system
-    )
-    return Run(answers, trouble, "\n".join(last), busy / seconds)
+        answers, trouble = _read(oracle, out, len(problems), ending)
+    return Run(answers, trouble, "\n".join(last), cores)

@@ -25,20 +25,29 @@ def written(number: int, lines: Mapping[str, ArrayLike]) -> Iterator[str]:
         yield text.replace(".0 ", " ").rstrip() + "\n"  # whole numbers suit %d too
 
 
+def _number(word: str, name: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        raise ProtocolError(
+            f"wrote {word[:40]!a} in its line {name}, which is not a number; print with %.17g in "
+            "the C locale, as in -1.5e-07, with spaces between and nan for a missing value"
+        ) from None
+
+
 def parsed(text: Iterable[str], names: Collection[str]) -> Iterator[tuple[str, Array]]:
     """Yield each line's name and numbers. Blank lines are passed over."""
     for line in filter(str.strip, text):
         name, *words = line.split()
-        shown = repr(line.strip()[:60])
+        shown = ascii(line.strip()[:60])
         if name not in names:
             raise ProtocolError(
-                f"wrote the line {shown}, which starts with none of {', '.join(names)}; "
-                "other text belongs on standard error"
+                f"wrote the line {shown}, which starts with none of {', '.join(names)}; write "
+                "ASCII, not UTF-16 or a byte-order mark, and put other text on standard error"
             )
-        try:
-            count, *numbers = map(float, words)
-        except ValueError:
-            raise ProtocolError(f"wrote {shown}, not a name, a count and numbers") from None
+        if not words:
+            raise ProtocolError(f"wrote {shown}, not a name, a count and numbers")
+        count, *numbers = (_number(word, name) for word in words)
         if count != len(numbers):
             raise ProtocolError(f"wrote {shown}: a count of {count:g}, but {len(numbers)} numbers")
         yield name, np.array(numbers)
@@ -54,7 +63,8 @@ def records(text: Iterable[str], names: Collection[str]) -> Iterator[Record]:
             if (name, values.tolist()) != ("problem", [number]):
                 got = " ".join([name, str(len(values)), *(f"{v:g}" for v in values[:3])])
                 raise ProtocolError(f"wrote {got!r} where 'problem 1 {number}' was due")
-            yield (record := {})
+            record = {}
+            yield record
         elif name in record:
             raise ProtocolError(f"wrote {name} twice; start each answer with its problem line")
         else:

@@ -1,55 +1,172 @@
 """The problems for a port of SVM+: well conditioned, with an X* that matters.
 
-No two parameters of a problem are equal, so that a port cannot pass with one in another's place.
-NumPy never changes the stream of RandomState, so the set is the same everywhere.
+Every parameter and dimension is drawn afresh for each problem, so that a port cannot pass with one
+fixed or in another's place. NumPy never changes the stream of RandomState, so the set is the same
+everywhere.
 """
 
 from __future__ import annotations
 
+import functools
 import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from numpy.random import RandomState
 
-from conformance.kit import Case, Problem, by_size
+from conformance.problems import Case, Problem, by_size
+from conformance.protocol import Array
 
 KERNELS = ("linear", "poly", "rbf")  # numbered as in LIBSVM
-_COSTS = ((0.4, 0.15), (0.7, 2.5), (4.0, 0.6), (1.6, 7.0))  # (C, gamma) on both sides of 1
+Draw = Callable[[RandomState], Problem]
+
+# On these draws a correct port at its solver's usual tolerance, CVXOPT or an SMO at 1e-3, uses
+# over a third of the error that is allowed. They are passed over.
+_DELICATE: dict[str, tuple[int, ...]] = {}
+
+
+def options(p: Problem) -> list[str]:
+    return [f"{KERNELS[p['kernel_x']]} on X", f"{KERNELS[p['kernel_xstar']]} on X*"]
+
+
+def _between(rng: RandomState, low: float, high: float) -> float:
+    """Two digits, evenly spread in the logarithm."""
+    return float(f"{np.exp(rng.uniform(np.log(low), np.log(high))):.2g}")
+
+
+def _rows(rng: RandomState, y: Array, signs: Array) -> Array:
+    """Two overlapping Gaussians, of about unit length however many features they have."""
+    n = len(signs)
+    X: Array = (0.75 * rng.normal(size=(len(y), n)) + 0.2 + 0.5 * np.outer(y, signs)) / n**0.5
+    return X
 
 
 def problem(
-    seed: int, points: int, kernels: tuple[str, str], costs: tuple[float, float], share: float = 0.5
+    rng: RandomState,
+    kernels: tuple[str, str] | None = None,
+    points: tuple[int, int] = (16, 40),
+    features: tuple[int, int] = (1, 6),
+    features_star: tuple[int, int] = (1, 5),
+    degrees: tuple[int, int] = (1, 5),
+    tests: tuple[int, int] = (5, 14),
+    share: float | None = None,
 ) -> Problem:
-    """Two Gaussians, with `share` of the points positive. X* is the slack with noise, and more."""
-    rng, n = RandomState(seed), 2 if points < 20 else 3
-    y = rng.permutation(np.where(np.arange(points) < share * points, 1.0, -1.0))
-    X = 0.6 * rng.normal(size=(points, n)) + 0.35 * y[:, None] + 0.2
-    slack = np.maximum(0, 1 - y * (X - 0.2).sum(axis=1))
-    X_star = np.column_stack(
-        [slack + 0.3 * rng.rand(points), *0.5 * rng.normal(size=(n % 2, points))]
-    )
+    """Each pair of numbers is a range. `share` of the points are positive."""
+
+    def within(bounds: tuple[int, int]) -> int:
+        return int(rng.randint(bounds[0], bounds[1] + 1))
+
+    count, n, n_star = within(points), within(features), within(features_star)
+    positives = np.clip(round(count * (share or rng.uniform(0.35, 0.65))), 1, count - 1)
+    y = rng.permutation(np.where(np.arange(count) < positives, 1.0, -1.0))
+    signs = rng.choice([-1, 1], n)
+    X = _rows(rng, y, signs)
+    slack = np.maximum(0, 1 - 1.5 * y * (X @ signs) / n**0.5)
+    X_star = 0.35 * rng.normal(size=(count, n_star)) / n_star**0.5
+    X_star[:, rng.randint(n_star)] = 0.5 * slack + 0.2 * rng.rand(count)  # the column that tells
+    codes = rng.randint(3, size=2) if kernels is None else [KERNELS.index(k) for k in kernels]
     return {
-        **dict(zip(("C", "gamma"), costs, strict=True)),
-        **{"kernel_x": KERNELS.index(kernels[0]), "degree_x": 2 + seed % 2, "gamma_x": 0.45},
-        **{"kernel_xstar": KERNELS.index(kernels[1]), "degree_xstar": 3 - seed % 2},
-        **{"gamma_xstar": 1.3, "features": n, "features_star": X_star.shape[1], "y": y},
-        **{"X": X.round(2), "X_star": X_star.round(2)},
-        "X_test": (0.7 * rng.normal(size=(min(points, 12), n)) + 0.2).round(2),
+        "C": _between(rng, 0.2, 6),
+        "gamma": _between(rng, 0.15, 8),
+        "kernel_x": int(codes[0]),
+        "degree_x": within(degrees),
+        "gamma_x": _between(rng, 0.15, 4),
+        "kernel_xstar": int(codes[1]),
+        "degree_xstar": within(degrees),
+        "gamma_xstar": _between(rng, 0.3, 8),
+        "features": n,
+        "features_star": n_star,
+        "y": y,
+        "X": X.round(2),
+        "X_star": X_star.round(2),
+        "X_test": (0.8 * _rows(rng, rng.choice([-1, 1], within(tests)), signs)).round(2),
     }
 
 
+def _with_rows(p: Problem, rows: Array) -> Problem:
+    return p | {name: p[name][rows] for name in ("y", "X", "X_star")}
+
+
+def _repeated(rng: RandomState) -> Problem:
+    """Some rows occur several times, with their labels and their X*."""
+    p = problem(rng, points=(10, 16))
+    rows = np.arange(len(p["y"]))
+    return _with_rows(p, rng.permutation(np.repeat(rows, rng.choice([1, 1, 2, 5], len(rows)))))
+
+
+def _twins(rng: RandomState, label: int, same_x_star: bool) -> Problem:
+    """A few rows of X occur again, with `label` times their label."""
+    p = problem(rng, points=(14, 24))
+    count = len(p["y"])
+    p = _with_rows(p, np.append(np.arange(count), rng.choice(count, 3, replace=False)))
+    p["y"][count:] *= label
+    if not same_x_star:
+        p["X_star"][count:] = (p["X_star"][count:] + 0.6).round(2)
+    return _with_rows(p, rng.permutation(len(p["y"])))
+
+
+def _sorted(rng: RandomState) -> Problem:
+    p = problem(rng)
+    return _with_rows(p, np.argsort(rng.choice([-1, 1]) * p["y"], kind="stable"))
+
+
+def _flat(rng: RandomState) -> Problem:
+    """Many zeros, a row of zeros and a constant column, in X and in X*."""
+    p = problem(rng, features=(3, 6), features_star=(3, 5))
+    for name in ("X", "X_star"):
+        p[name][abs(p[name]) < 0.15] = 0
+        p[name][:, rng.randint(p[name].shape[1])] = rng.choice([0, 0.5])
+        p[name][rng.randint(len(p[name]))] = 0
+    return p
+
+
+def _rescaled(rng: RandomState) -> Problem:
+    """Features far from unit length, with the RBF widths to suit."""
+    p = problem(rng, ("rbf", "rbf"))
+    scale, scale_star = rng.choice([0.01, 0.1, 10, 100], 2)
+    for name, factor in (("X", scale), ("X_test", scale), ("X_star", scale_star)):
+        p[name] = (p[name] * factor).round(4)
+    p["gamma_x"] = float(f"{p['gamma_x'] / scale**2:.2g}")
+    p["gamma_xstar"] = float(f"{p['gamma_xstar'] / scale_star**2:.2g}")
+    return p
+
+
+def _separable(rng: RandomState) -> Problem:
+    p = problem(rng, features=(2, 4), degrees=(1, 3))
+    p["X"][:, 0] = (p["y"] * (0.4 + abs(p["X"][:, 0]))).round(2)
+    return p | {"C": _between(rng, 8, 30)}
+
+
+def family(name: str, count: int, draw: Draw) -> Iterator[Case]:
+    numbers = (i for i in itertools.count() if i not in _DELICATE.get(name, ()))
+    for i in itertools.islice(numbers, count):
+        yield Case(name, draw(RandomState([i, *name.encode()])))
+
+
+def _families() -> Iterator[Iterator[Case]]:
+    for pair in itertools.product(KERNELS, KERNELS):
+        yield family(f"{pair[0]} X, {pair[1]} X*", 5, partial(problem, kernels=pair))
+    yield family("few points", 8, partial(problem, points=(2, 7), features=(1, 2), tests=(3, 4)))
+    yield family("few positives", 4, partial(problem, share=0.15))
+    yield family("few negatives", 4, partial(problem, share=0.85))
+    yield family("one positive in 50", 3, partial(problem, points=(50, 60), share=0.02))
+    yield family("one negative in 50", 3, partial(problem, points=(50, 60), share=0.98))
+    yield family("many points", 3, partial(problem, points=(105, 140), degrees=(1, 3)))
+    yield family("many features", 3, partial(problem, features=(35, 70)))
+    yield family("many privileged features", 3, partial(problem, features_star=(20, 40)))
+    yield family("many test points", 2, partial(problem, tests=(130, 300), degrees=(1, 3)))
+    yield family("high degrees", 4, partial(problem, kernels=("poly", "poly"), degrees=(4, 6)))
+    yield family("repeated rows", 5, _repeated)
+    yield family("repeated X, other X*", 3, partial(_twins, label=1, same_x_star=False))
+    yield family("contradictory duplicates", 4, partial(_twins, label=-1, same_x_star=True))
+    yield family("contradictory X, other X*", 3, partial(_twins, label=-1, same_x_star=False))
+    yield family("sorted labels", 3, _sorted)
+    yield family("zeros and constant columns", 4, _flat)
+    yield family("large and small features", 4, _rescaled)
+    yield family("separable", 3, _separable)
+
+
+@functools.cache
 def cases() -> list[Case]:
-    pairs, alike = itertools.product(KERNELS, KERNELS), [("linear", "linear"), ("rbf", "rbf")]
-    families = [
-        *((f"{pair[0]} X, {pair[1]} X*", 30, [pair], 0.5) for pair in pairs),
-        ("few points", 6, alike, 0.5),
-        ("few positives", 40, alike, 0.2),
-        ("few negatives", 40, alike, 0.8),
-        ("many points", 120, alike, 0.45),
-    ]
-    seeds = itertools.count()
-    return by_size(
-        Case(name, problem(next(seeds), points, kernels, costs, share))
-        for name, points, choices, share in families
-        for kernels, costs in itertools.product(choices, _COSTS)
-    )
+    return by_size(itertools.chain.from_iterable(_families()))

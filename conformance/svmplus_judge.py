@@ -1,110 +1,176 @@
-"""Judge a port of SVM+ by its decision values, which are unique though alpha and beta are not."""
+"""Judge a port of SVM+ by its decision values, and then by whatever else it returns.
+
+alpha and beta need not be unique, so they are held to their conditions and not to ours.
+"""
 
 from __future__ import annotations
 
+import functools
+import pickle
+import sys
 import warnings
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import svmplus
-from conformance.kit import Fault, Hint, Kit, Problem, differs, miscounted
+from conformance.faults import Fault, differs, miscounted, shown
+from conformance.problems import Problem
 from conformance.protocol import Array, Record
-from conformance.svmplus_cases import KERNELS, cases
+from conformance.svmplus_cases import KERNELS
 
 _PARAMETERS = ("C", "gamma", "degree_x", "gamma_x", "degree_xstar", "gamma_xstar")
-_EARLY = 10  # times tol, within which a solver may simply have stopped early
+_LONE_BIAS = 10  # times tol: a bias can trade against alpha with little change in the decisions
+_ROUNDING = 100 * sys.float_info.epsilon  # of the terms of a sum
+_WORST = 1e300  # the error of an answer that has no usable decision values
 
 
-def model(p: Problem, **changes: Any) -> svmplus.SVMPlus:
+class Reference(NamedTuple):
+    decision: Array
+    unit: float  # 1, which is the margin, or the size of the decision values if that is less
+    solution: svmplus.Solution
+
+    def scale(self, values: Any) -> Any:
+        """What tol is a share of."""
+        return np.maximum(self.unit, abs(values))
+
+
+def model(p: Problem) -> svmplus.SVMPlus:
     """Our estimator for a problem, with the fastest solver that needs NumPy alone."""
-    kernels = {name: KERNELS[p[name]] for name in ("kernel_x", "kernel_xstar")}
-    settings: dict[str, Any] = kernels | {name: p[name] for name in _PARAMETERS} | changes
-    linear = settings["kernel_x"] == settings["kernel_xstar"] == "linear"
-    return svmplus.SVMPlus(**settings, solver="primal" if linear else "numpy")
+    settings = {name: p[name] for name in _PARAMETERS}
+    linear = KERNELS[p["kernel_x"]] == KERNELS[p["kernel_xstar"]] == "linear"
+    narrow = p["features"] + p["features_star"] < min(len(p["y"]), 2000)
+    return svmplus.SVMPlus(
+        **settings,
+        kernel_x=KERNELS[p["kernel_x"]],
+        kernel_xstar=KERNELS[p["kernel_xstar"]],
+        solver="primal" if linear and narrow else "numpy",
+    )
 
 
-def _decision(p: Problem, **changes: Any) -> Array:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*w = 0")  # as a misread problem may have
-        fitted = model(p, **changes).fit(p["X"], p["y"], X_star=p["X_star"])
-    return fitted.decision_function(p["X_test"])
+@functools.cache
+def _reference(pickled: bytes) -> Reference:
+    p, changes = pickle.loads(pickled)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        fitted = model(p).set_params(**changes).fit(p["X"], p["y"], X_star=p["X_star"])
+    values = fitted.decision_function(np.vstack([p["X"], p["X_test"]]))
+    w_is_zero = any("w = 0" in str(warning.message) for warning in caught)
+    unit = 1.0 if w_is_zero else min(1.0, max(np.ptp(values), abs(values).max()))
+    return Reference(values[len(p["X"]) :], unit, fitted.solutions_[0])
 
 
-def _differs(expected: Array, got: Array, tol: float) -> Fault | None:
-    allowed = tol * np.maximum(1, abs(expected))
-    return differs("decision values", "decision", expected, got, allowed)
+def reference(p: Problem, **changes: Any) -> Reference:
+    """Our certified answer, which is found once for each problem."""
+    return _reference(pickle.dumps((p, changes)))
+
+
+def validate(p: Problem) -> None:
+    if not {p["kernel_x"], p["kernel_xstar"]} <= {0, 1, 2}:
+        raise ValueError("a kernel must be 0, 1 or 2")
+    if set(p["y"].tolist()) != {-1, 1} or not len(p["X_test"]):
+        raise ValueError("y must hold both -1 and 1 and nothing else, and X_test at least one row")
+    try:
+        reference(p)
+    except svmplus.ConvergenceError:
+        raise ValueError("we cannot certify an optimum; standardise it, or lower C") from None
+
+
+def wrong_decisions(ours: Reference, got: Array, tol: float) -> Fault | None:
+    allowed = tol * ours.scale(ours.decision)
+    return differs("decision values", "decision", ours.decision, got, allowed)
+
+
+def error(p: Problem, a: Record) -> float:
+    """The least tol at which the decision values pass."""
+    ours = reference(p)
+    got = a.get("decision", np.empty(0))
+    if got.shape != ours.decision.shape or not np.isfinite(got).all():
+        return _WORST
+    return float((abs(got - ours.decision) / ours.scale(ours.decision)).max())
+
+
+def _gram(p: Problem, A: Array, name: str) -> Array:
+    """The kernel between A and the training rows of X or X_star."""
+    side = {"X": "x", "X_star": "xstar"}[name]
+    kernel = KERNELS[p[f"kernel_{side}"]]
+    return svmplus.gram(
+        A, p[name], kernel=kernel, degree=p[f"degree_{side}"], gamma=p[f"gamma_{side}"]
+    )
 
 
 def _certificate(p: Problem, a: Record, tol: float) -> svmplus.Certificate:
-    K, K_star = (
-        svmplus.gram(
-            X, X, kernel=KERNELS[p[f"kernel_{x}"]], degree=p[f"degree_{x}"], gamma=p[f"gamma_{x}"]
-        )
-        for X, x in ((p["X"], "x"), (p["X_star"], "xstar"))
-    )
+    K = _gram(p, p["X"], "X")
+    K_star = _gram(p, p["X_star"], "X_star")
     b, b_star = (a[name].item() if name in a else None for name in ("b", "b_star"))
     answer = a["alpha"], a["beta"], b, b_star
     return svmplus.certify(K, K_star, p["y"], *answer, C=p["C"], gamma=p["gamma"], tol=tol)
 
 
-def _judge(p: Problem, a: Record, tol: float) -> Fault | None:
+def _infeasible(p: Problem, a: Record, tol: float) -> Fault | None:
+    """A multiplier that is left out is taken to be ours."""
+    ours = reference(p).solution
+    alpha = a.get("alpha", ours.alpha)
+    beta = a.get("beta", ours.beta)
+    total = p["C"] * len(alpha)
+    violations = {
+        "alpha >= 0": -alpha.min() / ours.alpha.max(),
+        "beta >= 0": -beta.min() / p["C"],
+        "sum(alpha y) = 0": abs(alpha @ p["y"]) / ours.alpha.sum(),
+        "sum(alpha + beta - C) = 0": abs(alpha.sum() + beta.sum() - total) / total,
+    }
+    for condition, violation in violations.items():
+        if not violation <= tol:
+            got = "; ".join(f"{name} = {shown(a[name])}" for name in ("alpha", "beta") if name in a)
+            detail = f"it fails by a share of {violation:.3g}, and {tol:.3g} is allowed"
+            return Fault("multipliers", condition, got, detail)
+    return None
+
+
+def _not_its_own_decisions(p: Problem, a: Record, tol: float) -> Fault | None:
+    """alpha and b must give the port's decision values. Without b, up to a constant."""
+    K_test = _gram(p, p["X_test"], "X")
+    f = K_test @ (a["alpha"] * p["y"])
+    b = a.get("b", np.median(a["decision"] - f))
+    allowed = tol * reference(p).scale(a["decision"]) + _ROUNDING * abs(K_test) @ abs(a["alpha"])
+    fault = differs("alpha and b", "decision", f + b, a["decision"], allowed)
+    if fault:
+        return fault._replace(expected=f"{fault.expected}, from its own alpha and b")
+    return None
+
+
+def _not_optimal(p: Problem, a: Record, tol: float) -> Fault | None:
+    """The dual at alpha and beta must be near the optimum."""
+    optimum = reference(p).solution.certificate.dual
+    dual = _certificate(p, a, tol).dual
+    if dual >= (1 - tol) * optimum:
+        return None
+    return Fault("multipliers", f"a dual objective of {optimum:.6g}", f"{dual:.6g}")
+
+
+def _wrong_bias(p: Problem, a: Record, tol: float, name: str) -> Fault | None:
+    ours = getattr(reference(p).solution, name)
+    return differs("biases", name, ours, a[name], _LONE_BIAS * tol * max(1, abs(ours)))
+
+
+def judge(p: Problem, a: Record, tol: float) -> Fault | None:
     n = len(p["y"])
-    if fault := miscounted(a, decision=len(p["X_test"]), alpha=n, beta=n, b=1, b_star=1):
+    fault = miscounted(a, decision=len(p["X_test"]), alpha=n, beta=n, b=1, b_star=1)
+    if fault:
         return fault
-    if (fault := _differs(_decision(p), a["decision"], tol)) and {"alpha", "beta"} <= a.keys():
-        verdict = _certificate(p, a, tol) if tol else "not judged at --tol 0"
-        return fault._replace(detail=f"{fault.detail}\nits alpha and beta are {verdict}")
+    has_both = "alpha" in a and "beta" in a
+    fault = wrong_decisions(reference(p), a["decision"], tol)
+    if fault and has_both and tol:
+        certificate = _certificate(p, a, tol)
+        return fault._replace(detail=f"{fault.detail}\nits alpha and beta are {certificate}")
+    if not fault and ("alpha" in a or "beta" in a):
+        fault = _infeasible(p, a, tol)
+    if not fault and "alpha" in a:
+        fault = _not_its_own_decisions(p, a, tol)
+    if not fault and has_both and tol:
+        fault = _not_optimal(p, a, tol)
+    if not fault and "b" in a and "alpha" not in a:
+        fault = _wrong_bias(p, a, tol, "b")
+    if not fault and "b_star" in a:
+        fault = _wrong_bias(p, a, tol, "b_star")
     return fault
-
-
-def _solves(changes: Callable[[Problem], dict[str, Any]], text: str) -> Hint:
-    """The hint for a port that is right about another problem."""
-
-    def fits(p: Problem, a: Record, tol: float) -> bool:
-        try:
-            return not _differs(_decision(p, **changes(p)), a["decision"], tol)
-        except svmplus.ConvergenceError:
-            return False
-
-    return Hint("decision values", fits, text)
-
-
-def _is_shifted(p: Problem, a: Record, tol: float) -> bool:
-    expected = _decision(p)
-    return not _differs(expected, a["decision"] - np.median(a["decision"] - expected), tol)
-
-
-def _exchanged(p: Problem, *pairs: tuple[str, str]) -> dict[str, Any]:
-    return {ours: p[theirs] for pair in pairs for ours, theirs in (pair, pair[::-1])}
-
-
-_HINTS = (
-    Hint(
-        "decision values",
-        lambda p, a, tol: not _differs(_decision(p), -a["decision"], tol),
-        "the sign is opposite, which is a convention: decision = w.z + b is positive for y = 1",
-    ),
-    Hint(
-        "decision values",
-        _is_shifted,
-        "the values are off by a constant, so b is wrong: a support vector has y (f + b) = 1 - xi",
-    ),
-    _solves(lambda p: {"gamma": 1 / p["gamma"]}, "gamma is inverted: the dual divides K* by it"),
-    _solves(lambda p: _exchanged(p, ("C", "gamma")), "C and gamma have changed places"),
-    _solves(
-        lambda p: _exchanged(p, ("gamma_x", "gamma_xstar"), ("degree_x", "degree_xstar")),
-        "the parameters of the two kernels have changed places",
-    ),
-    _solves(
-        lambda p: {"kernel_xstar": lambda A, B: np.eye(len(A)), "gamma": 1e-4},
-        "this is an ordinary SVM, which ignores X*",
-    ),
-    Hint(
-        "decision values",
-        lambda p, a, tol: not _differs(_decision(p), a["decision"], _EARLY * tol),
-        f"all are within {_EARLY} times the tolerance: tighten the port's own, or loosen --tol",
-    ),
-)
-KIT = Kit("svmplus", cases, ("decision",), ("alpha", "beta", "b", "b_star"), 1e-2, _judge, _HINTS)

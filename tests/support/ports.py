@@ -1,6 +1,11 @@
 """Ports written from the sources, each with bugs that can be planted. None imports the project."""
 
+import functools
+import pickle
+
 import numpy as np
+
+FLOORS = {"maximum from 0": 0, "maximum from -1e9": -1e9, "maximum from -2^53": -(2.0**53)}
 
 
 def milkink(formulation, M, sizes, y, X, bug=None, real=float):
@@ -18,10 +23,11 @@ def milkink(formulation, M, sizes, y, X, bug=None, real=float):
     b = np.vstack(positive if bug == "b pooled" else [b.mean(axis=0) for b in positive]).mean(
         axis=0
     )
+    b = np.where(abs(b - a) < 1e-9, a, b) if bug == "small differences zeroed" else b
     w = real({"no M": 1, "w reversed": -M}.get(bug, M)) * (b - a)
 
     def top(bag):
-        floor = {"maximum from 0": 0, "maximum from -1e9": -1e9}.get(bug, -np.inf)
+        floor = FLOORS.get(bug, -np.inf)
         return (bag @ w).min() if bug == "minimum" else max(floor, *bag @ w)
 
     margin = 0 if bug == "no margin" else 1
@@ -36,14 +42,16 @@ def milkink(formulation, M, sizes, y, X, bug=None, real=float):
     if max(alpha) <= min(t) and bug != "no Step 0":
         gamma = (max(alpha) + min(t)) / 2
     else:
-        kinks = sorted(k for k in alpha + t if min(t) <= k <= max(alpha))
+        key = np.float32 if bug == "float32 key" else None
+        kinks = sorted((k for k in alpha + t if min(t) <= k <= max(alpha)), key=key)
         kinks = sorted(set(kinks)) if bug == "ties merged" else kinks
         slope = -sum(k > min(t) if bug == "strict start" else k >= min(t) for k in alpha)
         gamma = min(t) - 1 if bug == "no Step 0" else kinks[-1]
         for kink in kinks:
             slope += 1
             if slope >= (-1 if bug == "stops early" else 0):
-                gamma = kink
+                near = bug == "near ties"
+                gamma = next(k for k in kinks if kink - k < 1e-6) if near else kink
                 break
     answer = {"w": w, "gamma": -gamma if bug == "intercept" else gamma}
     if bug == "six digits":
@@ -65,18 +73,57 @@ def milkink_by_brute_force(formulation, M, sizes, y, X, **_):
 
 
 def kernel(A, B, code, degree, width, bug=None):
-    distances = ((A[:, None] - B) ** 2).sum(axis=2)
-    poly = ((bug != "homogeneous poly") + A @ B.T) ** (3 if bug == "degree ignored" else degree)
-    return [A @ B.T, poly, np.exp(-(width / 2 if bug == "width halved" else width) * distances)][
-        code
-    ]
+    if bug in ("expanded distances", "expanded distances in float32"):
+        A, B = (Z.astype("f4" if "32" in bug else "f8") for Z in (A, B))
+        distances = ((A * A).sum(axis=1)[:, None] + (B * B).sum(axis=1) - 2 * A @ B.T).clip(0)
+    else:
+        distances = ((A[:, None] - B) ** 2).sum(axis=2)
+    degree = {"degree ignored": 3, "degree capped at 3": min(degree, 3)}.get(bug, degree)
+    width = {"width halved": width / 2, "fixed widths": 0.45}.get(bug, width)
+    if code == 2:
+        K = np.exp(-width * distances)
+    else:
+        K = ((bug != "homogeneous poly") + A @ B.T) ** degree if code else A @ B.T
+    return K.astype("f4" if bug == "float32 Gram" else "f8").astype(float)
 
 
-def svmplus(C, gamma, y, X, X_star, X_test, bug=None, gap=1e-9, **p):
-    """The dual in CVXOPT, with b from the multiplier of its balance."""
+def kernels_of(p):
+    return [[p[f"{k}_{x}"] for k in ("kernel", "degree", "gamma")] for x in ("x", "xstar")]
+
+
+USUAL = {"abstol": 1e-9, "reltol": 0, "maxiters": 25}
+TIGHT = {"abstol": 1e-13, "reltol": 0, "feastol": 1e-10, "maxiters": 40}
+
+
+@functools.lru_cache(500)
+def quadratic_program(pickled):
+    """Most bugs leave most programs as they are, so each is solved once."""
     import cvxopt
 
-    ours, theirs = ([p[f"{k}_{x}"] for k in ("kernel", "degree", "gamma")] for x in ("x", "xstar"))
+    H, q, signs, bounds, A, totals, options = pickle.loads(pickled)
+    G = cvxopt.sparse(cvxopt.matrix(signs))
+    H, q, bounds, A, totals = map(cvxopt.matrix, (H, q, bounds, A, totals))
+    result = cvxopt.solvers.qp(H, q, G, bounds, A, totals, options={"show_progress": False} | options)
+    return np.ravel(result["x"]), np.ravel(result["y"])
+
+
+def kept_rows(y, X, X_star, bug):
+    same = (X[:, None] == X).all(axis=2)
+    if bug == "repeated rows dropped":
+        copies = same & (y[:, None] == y) & (X_star[:, None] == X_star).all(axis=2)
+        return ~np.tril(copies, -1).any(axis=1)
+    if bug == "contradictions dropped":
+        return ~(same & (y[:, None] != y)).any(axis=1)
+    return np.full(len(y), True)
+
+
+def svmplus(C, gamma, y, X, X_star, X_test, bug=None, options=USUAL, **p):
+    """The dual in CVXOPT, with b and b* from the multipliers of its balances."""
+    if bug == "gives up on a rare class" and abs(y.mean()) > 0.95:
+        return {"decision": np.full(len(X_test), np.sign(y.mean()))}
+    kept = kept_rows(y, X, X_star, bug)
+    y, X, X_star = y[kept], X[kept], X_star[kept, : 2 if bug == "two columns of X*" else None]
+    ours, theirs = kernels_of(p)
     if bug == "kernel parameters swapped":
         ours[1:], theirs[1:] = theirs[1:], ours[1:]
     theirs[0] = ours[0] if bug == "one kernel" else theirs[0]
@@ -89,28 +136,58 @@ def svmplus(C, gamma, y, X, X_star, X_test, bug=None, gap=1e-9, **p):
     }.get(bug, (C, gamma))
     n, K = len(y), kernel(X, X, *ours, bug)
     S = kernel(*[X if bug == "X for X*" else X_star] * 2, *theirs, bug) / gamma
-    S = 1e4 * np.eye(n) if bug == "X* ignored" else S
+    S = 1e5 * np.eye(n) if bug == "X* ignored" else S
     q = -C * S.sum(axis=1) * (bug != "C left out of delta")
     signs = -np.eye(2 * n)
     bounds = np.repeat([100.0 * (bug == "alpha free"), 100.0 * (bug == "beta free")], n)
     if bug == "alpha capped at C":
         signs, bounds = np.r_[signs, np.eye(n, 2 * n)], np.r_[bounds, np.full(n, 1.001 * C)]
     rows = {"no balance of alpha": [1], "no balance of delta": [0]}.get(bug, [0, 1])
-    A, totals = np.array([np.r_[y, 0 * y], np.ones(2 * n)])[rows], np.array([0, n * C])[rows]
-    H = np.block([[K * np.outer(y, y) + S, S], [S, S]]) + 1e-9 * np.eye(2 * n)
-    options = {"show_progress": False, "abstol": gap, "reltol": 0, "maxiters": 25}
-    result = cvxopt.solvers.qp(
-        *map(cvxopt.matrix, (H, np.r_[q - 1, q], signs, bounds, A, totals)), options=options
-    )
-    alpha, beta = np.split(np.ravel(result["x"]), 2)
-    b = {"no b": 0, "no balance of alpha": 0, "b reversed": -result["y"][0]}.get(
-        bug, result["y"][0]
-    )
+    A, totals = np.array([np.r_[y, 0 * y], np.ones(2 * n)])[rows], np.array([0.0, n * C])[rows]
+    H = np.block([[K * np.outer(y, y) + S, S], [S, S]]) + 1e-6 * (bug == "ridge") * np.eye(2 * n)
+    options = options | {"maxiters": 10} if bug == "ten steps" else options
+    try:
+        x, u = quadratic_program(pickle.dumps((H, np.r_[q - 1, q], signs, bounds, A, totals, options)))
+    except ValueError:  # CVXOPT found H indefinite
+        return {"decision": np.zeros(len(X_test))}
+    alpha, beta = np.split(x, 2)
+    alpha = alpha * (alpha > 1e-5) if bug == "small alphas dropped" else alpha
+    b = {"no b": 0, "no balance of alpha": 0, "b reversed": -u[0]}.get(bug, u[0])
     if bug == "b averaged over support vectors":
         b = (y - K @ (alpha * y))[alpha > 1e-5].mean()
     decision = kernel(X_test, X, *ours, bug) @ (alpha * y) + b
     decision = {"sign": -decision, "labels": np.sign(decision)}.get(bug, decision)
-    return {"decision": decision, "alpha": alpha, "beta": beta}
+    return {"decision": decision, "alpha": alpha, "beta": beta, "b": b, "b_star": u[-1]}
+
+
+def svmplus_by_smo(C, gamma, y, X, X_star, X_test, eps=1e-3, **p):
+    """Steps along the pair or triple that violates optimality most, down to LIBSVM's usual eps."""
+    ours, theirs = kernels_of(p)
+    n, K, S = len(y), kernel(X, X, *ours), kernel(X_star, X_star, *theirs) / gamma
+    H = np.block([[K * np.outer(y, y) + S, S], [S, S]])
+    x, gradient = np.repeat([0.0, C], n), np.repeat([-1.0, 0], n)
+    groups = [np.flatnonzero(y > 0), np.flatnonzero(y < 0), n + np.arange(n)]
+    while True:
+        falling = np.where(x > 0, gradient, -np.inf)
+        up = [group[gradient[group].argmin()] for group in groups]
+        down = [group[falling[group].argmax()] for group in groups]
+        moves = [
+            *((falling[j] - gradient[i], [i, j], [1, -1]) for i, j in zip(up, down, strict=True)),
+            (2 * falling[down[2]] - gradient[up[0]] - gradient[up[1]], [*up[:2], down[2]], [1, 1, -2]),
+            (falling[down[0]] + falling[down[1]] - 2 * gradient[up[2]], [*down[:2], up[2]], [-1, -1, 2]),
+        ]
+        violation, where, direction = max(moves, key=lambda move: move[0])
+        if violation < eps:
+            break
+        change = direction @ H[where]
+        room = min(x[i] / -d for i, d in zip(where, direction, strict=True) if d < 0)
+        step = min(violation / max(change[where] @ direction, 1e-12), room)
+        x[where] += step * np.array(direction)
+        gradient += step * change
+    positive, negative = (gradient[group][x[group] > 0].mean() for group in groups[:2])
+    b, b_star = (negative - positive) / 2, -(negative + positive) / 2
+    decision = kernel(X_test, X, *ours) @ (x[:n] * y) + b
+    return {"decision": decision, "alpha": x[:n], "beta": x[n:], "b": b, "b_star": b_star}
 
 
 def svmplus_by_its_primal(C, gamma, y, X, X_star, X_test, **p):

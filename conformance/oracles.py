@@ -1,0 +1,57 @@
+"""All that `check` knows of each algorithm."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from conformance import (
+    milkink_cases,
+    milkink_hints,
+    milkink_judge,
+    svmplus_cases,
+    svmplus_hints,
+    svmplus_judge,
+)
+from conformance.faults import Fault
+from conformance.hints import Hint
+from conformance.problems import Case, Problem
+from conformance.protocol import Record
+
+
+class Oracle(NamedTuple):
+    name: str
+    cases: Callable[[], list[Case]]
+    required: tuple[str, ...]  # lines of an answer
+    optional: tuple[str, ...]
+    tol: float
+    validate: Callable[[Problem], object]  # raises ValueError for a problem that has no answer
+    judge: Callable[[Problem, Record, float], Fault | None]  # gets finite, required lines
+    options: Callable[[Problem], list[str]]  # what a port must support to take a problem
+    hints: tuple[Hint, ...]
+
+
+ORACLES = {
+    "milkink": Oracle(
+        name="milkink",
+        cases=milkink_cases.cases,
+        required=("w", "gamma"),
+        optional=("alpha", "beta"),
+        tol=0.0,
+        validate=milkink_judge.validate,
+        judge=milkink_judge.judge,
+        options=milkink_cases.options,
+        hints=milkink_hints.HINTS,
+    ),
+    "svmplus": Oracle(
+        name="svmplus",
+        cases=svmplus_cases.cases,
+        required=("decision",),
+        optional=("alpha", "beta", "b", "b_star"),
+        tol=1e-2,
+        validate=svmplus_judge.validate,
+        judge=svmplus_judge.judge,
+        options=svmplus_cases.options,
+        hints=svmplus_hints.HINTS,
+    ),
+}
