@@ -279,22 +279,19 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     for name in ("check", "race", "cases"):
         commands[name].add_argument("algorithm", choices=("milkink", "svmplus"))
     for name, timeout in (("check", 60), ("race", 600)):
-        add = commands[name].add_argument
+        parser = commands[name]
+        parser.usage = "%(prog)s {milkink,svmplus} [options] -- PORT [ARGUMENT ...]"
+        parser.epilog = "No shell reads the port's command. docs/oracle.md has the protocol."
+        add = parser.add_argument
         add("--function", metavar="MODULE:NAME", help="a Python function as the port")
         add("--tol", type=_share, help="the relative error allowed (milkink: 0; svmplus: 0.01)")
         add("--timeout", type=_seconds, default=timeout, help=f"for the port's run ({timeout} s)")
-        commands[name].usage = "%(prog)s {milkink,svmplus} [options] -- PORT [ARGUMENT ...]"
-        commands[
-            name
-        ].epilog = "No shell reads the port's command. docs/oracle.md has the protocol."
     commands["check"].add_argument("--no-skips", action="store_true", help="fail a port that skips")
     problems = commands["check"].add_mutually_exclusive_group()
     problems.add_argument("--hard", action="store_true", help="grade numerical strength (svmplus)")
     problems.add_argument("--problems", type=Path, metavar="FILE", help="use these problems")
-    for parser in (
-        tour,
-        *map(commands.__getitem__, ("accuracy", "scaling", "speed", *_WITH_A_PORT)),
-    ):
+    reporting = [commands[name] for name in ("accuracy", "scaling", "speed", *_WITH_A_PORT)]
+    for parser in (tour, *reporting):
         parser.add_argument("--json", type=_output, metavar="FILE", help="write the results")
     for parser in (tour, commands["scaling"], commands["race"]):
         parser.add_argument("--plot", type=_plot, metavar="FILE", help="draw the curves")

@@ -43,7 +43,14 @@ def _draw_bags(axes: Axes, bags: list[Array], y: Array, model: milkink.MILKink) 
     axes.annotate("", b, a, arrowprops={"arrowstyle": "->", "lw": 2, "shrinkA": 6, "shrinkB": 6})
     for name, point, label in (("a", a, False), ("b", b, True)):
         axes.scatter(point[0], point[1], 260, _COLOURS[label], marker="*", edgecolors="black")
-        axes.annotate(name, point, (8, 6) if label else (8, -14), textcoords="offset points", size=15, weight="bold")
+        axes.annotate(
+            name,
+            point,
+            (8, 6) if label else (8, -14),
+            textcoords="offset points",
+            size=15,
+            weight="bold",
+        )
     x = np.array([-1.0, 7.0])
     height = (-model.intercept_ - model.coef_[0] * x) / model.coef_[1]
     axes.plot(x, height, color="black", label=r"$w \cdot x = \gamma$")

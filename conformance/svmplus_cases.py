@@ -21,9 +21,25 @@ from conformance.protocol import Array
 KERNELS = ("linear", "poly", "rbf")  # numbered as in LIBSVM
 Draw = Callable[[RandomState], Problem]
 
-# On these draws a correct port at its solver's usual tolerance, CVXOPT or an SMO at 1e-3, uses
-# over a third of the error that is allowed. They are passed over.
-_DELICATE: dict[str, tuple[int, ...]] = {}
+# These draws are passed over. Either their decision values are nearly flat, which tells little, or
+# a correct port at its usual tolerance (CVXOPT, or an SMO at 1e-3) uses a third of what is allowed.
+_DELICATE = {
+    "linear X, poly X*": (2, 5, 6),
+    "linear X, rbf X*": (3, 5, 6, 7),
+    "poly X, linear X*": (1, 5),
+    "poly X, poly X*": (1, 2, 3, 7),
+    "poly X, rbf X*": (1,),
+    "rbf X, linear X*": (0,),
+    "few points": (0, 1),
+    "many points": (1,),
+    "many test points": (1,),
+    "high degrees": (1, 2, 3, 6, 7, 8, 9),
+    "contradictory duplicates": (0, 1, 2, 3, 5, 8),
+    "contradictory X, other X*": (1, 3, 4),
+    "zeros and constant columns": (0,),
+    "large and small features": (0, 2),
+    "separable": (1, 2, 3, 4, 5, 6, 7, 9, 10),
+}
 
 
 def options(p: Problem) -> list[str]:

@@ -103,7 +103,9 @@ def quadratic_program(pickled):
     H, q, signs, bounds, A, totals, options = pickle.loads(pickled)
     G = cvxopt.sparse(cvxopt.matrix(signs))
     H, q, bounds, A, totals = map(cvxopt.matrix, (H, q, bounds, A, totals))
-    result = cvxopt.solvers.qp(H, q, G, bounds, A, totals, options={"show_progress": False} | options)
+    result = cvxopt.solvers.qp(
+        H, q, G, bounds, A, totals, options={"show_progress": False} | options
+    )
     return np.ravel(result["x"]), np.ravel(result["y"])
 
 
@@ -147,7 +149,9 @@ def svmplus(C, gamma, y, X, X_star, X_test, bug=None, options=USUAL, **p):
     H = np.block([[K * np.outer(y, y) + S, S], [S, S]]) + 1e-6 * (bug == "ridge") * np.eye(2 * n)
     options = options | {"maxiters": 10} if bug == "ten steps" else options
     try:
-        x, u = quadratic_program(pickle.dumps((H, np.r_[q - 1, q], signs, bounds, A, totals, options)))
+        x, u = quadratic_program(
+            pickle.dumps((H, np.r_[q - 1, q], signs, bounds, A, totals, options))
+        )
     except ValueError:  # CVXOPT found H indefinite
         return {"decision": np.zeros(len(X_test))}
     alpha, beta = np.split(x, 2)
@@ -173,8 +177,16 @@ def svmplus_by_smo(C, gamma, y, X, X_star, X_test, eps=1e-3, **p):
         down = [group[falling[group].argmax()] for group in groups]
         moves = [
             *((falling[j] - gradient[i], [i, j], [1, -1]) for i, j in zip(up, down, strict=True)),
-            (2 * falling[down[2]] - gradient[up[0]] - gradient[up[1]], [*up[:2], down[2]], [1, 1, -2]),
-            (falling[down[0]] + falling[down[1]] - 2 * gradient[up[2]], [*down[:2], up[2]], [-1, -1, 2]),
+            (
+                2 * falling[down[2]] - gradient[up[0]] - gradient[up[1]],
+                [*up[:2], down[2]],
+                [1, 1, -2],
+            ),
+            (
+                falling[down[0]] + falling[down[1]] - 2 * gradient[up[2]],
+                [*down[:2], up[2]],
+                [-1, -1, 2],
+            ),
         ]
         violation, where, direction = max(moves, key=lambda move: move[0])
         if violation < eps:

@@ -12,18 +12,22 @@ import svmplus
 
 for package in ("cvxopt", "matplotlib", "mil", "sklearn"):
     pytest.importorskip(package)
+import matplotlib.image
 import scipy.io
 import scipy.sparse
-from sklearn.datasets import load_digits
+from sklearn.preprocessing import scale
 
 import bench
 from benchmarks import (
+    checks,
     datasets,
-    linear_speed,
     milkink_accuracy,
     milkink_speed,
     svmplus_accuracy,
-    svmplus_speed,
+    svmplus_dual_speed,
+    svmplus_many_points,
+    svmplus_primal_speed,
+    svmplus_tasks,
     timing,
 )
 
@@ -41,13 +45,62 @@ def test_reference_counts_are_reproduced_without_a_warning(name, bags, correct):
 
 
 def test_default_svmplus_is_silent_on_the_benchmark_tasks():
-    digits, rng = load_digits(), np.random.default_rng(0)
-    coarse = svmplus_accuracy._coarse_digits(digits.data, digits.target, rng)
+    tasks = svmplus_tasks.tasks()
+    assert sum(task.real for task in tasks) >= 6
     with warnings.catch_warnings(record=True) as seen:
-        for X, X_star, y in (coarse, svmplus_accuracy._explained_noise(rng)):
-            model = svmplus.SVMPlus().fit(X[:100], y[:100], X_star=X_star[:100])
-            assert model.score(X[100:], y[100:]) > 0.7
+        for task in tasks:
+            rows = np.random.default_rng(0).permutation(len(task.y))
+            train, test = rows[:60], rows[60:]
+            X, X_star = scale(task.X), scale(task.X_star)
+            model = svmplus.SVMPlus().fit(X[train], task.y[train], X_star=X_star[train])
+            assert model.score(X[test], task.y[test]) > 0.55, task.name
     assert seen == []
+
+
+def test_settings_are_chosen_on_validation_data_alone():
+    a, b, c, uncertified = svmplus_accuracy.SVM[:4]
+    outcome = svmplus_accuracy._Outcome
+    split = {a: outcome(90, 60, 0), b: outcome(80, 99, 0), c: outcome(90, 70, 0), uncertified: None}
+    assert svmplus_accuracy.tuned(split, svmplus_accuracy.SVM) == 65
+
+
+def test_the_accuracy_tables_run_at_a_small_size():
+    cancer, *_, synthetic = svmplus_tasks.tasks()
+    trials = [svmplus_accuracy.trial(t, svmplus_accuracy.TOUR, 2) for t in (cancer, synthetic)]
+    row, _ = svmplus_accuracy.comparison(trials)
+    assert min(row["SVM"], row["SVM+"]) > 88
+    assert row["gain"] == pytest.approx(row["SVM+"] - row["SVM"], abs=0.11)
+    svm, *others = svmplus_accuracy.grids(trials)
+    assert (svm["real tasks"], svm["gain"], len(others)) == (row["SVM"], 0, 4)
+
+
+def test_theta_keeps_up_with_the_svm_where_plain_svmplus_decays():
+    (row,) = svmplus_many_points.accuracies((2000,))
+    assert row["theta = inf"] + 2 < row["LinearSVC"] < row["theta = 2"] + 0.5
+
+
+def test_the_pictures_are_drawn_on_an_opaque_background(tmp_path):
+    assert bench._main(["pictures", str(tmp_path)]) == 0
+    for name in ("milkink.png", "svmplus.png"):
+        image = matplotlib.image.imread(tmp_path / name)
+        assert (image[..., 3:] == 1).all()
+        assert 0.01 < (image[..., :3] < 0.8).mean() < 0.5
+
+
+@pytest.mark.parametrize("formulation", [1, 2])
+def test_a_fit_is_checked_by_its_normal_and_its_error(formulation):
+    bags, y = gen.gaussian_bags(0, n=4)
+    given = np.vstack(bags), np.array([*map(len, bags)]), np.asarray(y) > 0
+    model = milkink.MILKink(formulation=formulation, M=1).fit(bags, y)
+    checks.check_fit(model, *given)
+    low, high = model.solution_.interval
+    for gamma in low - 1e-4, high + 1e-4:
+        model.intercept_ = -gamma
+        with pytest.raises(checks.WrongResult, match="bias"):
+            checks.check_fit(model, *given)
+    model.coef_ *= 1.000001
+    with pytest.raises(checks.WrongResult, match="normal"):
+        checks.check_fit(model, *given)
 
 
 @pytest.mark.parametrize(
@@ -102,22 +155,26 @@ def test_speed_runs_at_small_sizes_and_judges_made_up_times(monkeypatch):
     assert verdicts["fit / floor, list, Formulation 1"] == "ok"
     assert verdicts["HiGHS / scan, 100 kinks"] == "MISSED"
     assert "bytes an instance, a file per bag" in verdicts
-    races = []
-    for row in [*svmplus_speed.svmplus_speed(races, (40,)), *svmplus_speed.svmplus_large(40)]:
+
+
+def test_the_dual_race_runs_at_small_sizes_and_judges_made_up_times():
+    rows = [*svmplus_dual_speed.races((40,)), *svmplus_dual_speed.large(40)]
+    for row in rows:
         assert max(value for key, value in row.items() if key.endswith("gap")) < 1e-3
-    assert {"numpy", "tol=1e-3", "cvxpy", "cvxopt", "cvxopt gap"} < races[0].keys()
-    races = [{"numpy": 3, "cvxopt": 2}]
-    targets = [(row["value"], row["verdict"]) for row in svmplus_speed.svmplus_targets(races)]
-    assert targets == [(0.67, "MISSED"), (1.5, "MISSED")]
+    assert {"default fit", "numpy", "tol=1e-3", "cvxpy", "cvxopt", "cvxopt gap"} < rows[0].keys()
+    rows = [{"points": 1200, "numpy": 4, "default fit": 0.5, "cvxopt": 2}]
+    limits = [(row["value"], row["verdict"]) for row in svmplus_dual_speed.limits(rows)]
+    assert limits == [(0.5, "MISSED"), (2, "MISSED"), (4, "ok")]
 
 
 def test_the_linear_race_runs_at_small_sizes_and_judges_made_up_times():
-    rows = []
-    assert [5 < row["steps"] < 30 for row in linear_speed.races(rows, (400, 800))] == [True, True]
+    rows = list(svmplus_primal_speed.races((400, 800)))
+    assert [5 < row["steps"] < 30 for row in rows] == [True, True]
     rows[0] |= {"primal": 1, "LinearSVC": 2, "bytes a point": 401, "us a point and step": 1}
-    rows[1] |= {"primal": 1, "LinearSVC": 1.9, "bytes a point": 400, "us a point and step": 2}
-    verdicts = [row["verdict"] for row in linear_speed.targets(rows, 200)]
-    assert verdicts == ["ok", "MISSED", "MISSED", "ok", "MISSED", "ok", "ok", "ok"]
+    rows[1] |= {"primal": 1, "LinearSVC": 1, "bytes a point": 400, "us a point and step": 2}
+    rows[1] |= {"theta = 2": 1.6, "its bytes": 500}
+    met = [row["verdict"] == "ok" for row in svmplus_primal_speed.limits(rows, 200)]
+    assert met == [True, False, False, True, False, False, True, True, True, True]
 
 
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
@@ -180,8 +237,9 @@ def test_a_mat_file_is_read_and_stays_sparse(tmp_path):
         ("scaling --json /proc/version/a.json", "name a writable file"),
         ("scaling --json .", "Is a directory"),
         (f"scaling --json {'long' * 99}", "name a writable file"),
-        ("scaling few.mat", "only the accuracy command"),
-        ("speed --plot a.png", "use it with the scaling command"),
+        ("scaling few.mat", "unrecognized arguments: few.mat"),
+        ("speed --plot a.png", "unrecognized arguments: --plot"),
+        ("pictures nowhere", "a folder that exists"),
         ("--plot a.doc", "name a .png"),
         ("--json nowhere/a.json", "a folder that exists"),
     ],

@@ -1,30 +1,29 @@
 """check, race and cases from the command line, with ports that work and ports that misbehave."""
 
-import functools
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
-from dataclasses import replace
+import time
 from pathlib import Path
 
 import pytest
 
 import bench
 from benchmarks import race
-from conformance import milkink_judge, port
+from conformance import port
 from optional import ONLY_NUMPY
 
 ROOT = Path(__file__).parents[2]
 SOURCE = (ROOT / "conformance" / "milkink_port.c").read_text()
-CASES = functools.cache(milkink_judge.KIT.cases)
+SVM_PORT = [sys.executable, str(ROOT / "conformance" / "svmplus_port.py")]
 
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(milkink_judge, "KIT", replace(milkink_judge.KIT, cases=CASES))
     monkeypatch.setitem(race.SIZES, "milkink", (20, 40))
     monkeypatch.setitem(race.SIZES, "svmplus", (20, 40))
 
@@ -55,7 +54,7 @@ def results(name="out.json"):
 
 def test_the_c_example_passes_and_so_do_its_stored_answers(run):
     status, out = run("check", "milkink", "--json", "out.json", "--", compiled())
-    assert (status, out.splitlines()[-1]) == (0, "PASS: 572 passed")
+    assert (status, out.splitlines()[-1]) == (0, "PASS: 690 passed")
     assert {
         "family": "ties",
         "passed": 50,
@@ -87,22 +86,19 @@ START = "double start = now();"
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        ("abort();", "the port crashed (Aborted) at problem 7 of 572"),
-        ("return 3;", "the port exited with status 3 at problem 7 of 572"),
-        ("return 0;", "6 passed, 566 unanswered; the port stopped at problem 7 of 572"),
-        ("for (;;) now();", "time limit of 1 s, which --timeout changes, at problem 7 of 572"),
+        ("abort();", "the port crashed (Aborted) at problem 7 of 690"),
+        ("return 3;", "the port exited with status 3 at problem 7 of 690"),
+        ("return 0;", "6 passed, 684 unanswered; the port stopped at problem 7 of 690"),
+        ("for (;;) now();", "time limit of 1 s, which --timeout changes, at problem 7 of 690"),
         ('for (;;) puts("");', "wrote more than 1 MB at problem 7"),
-        ('puts("fitting...");', "at problem 7 of 572, the port wrote the line 'fitting...'"),
-        (r'puts("\xff\xfe");', "at problem 7 of 572, the port wrote the line"),
+        ('puts("fitting...");', "at problem 7 of 690, the port wrote the line 'fitting...'"),
+        (r'puts("\xff\xfe");', "at problem 7 of 690, the port wrote the line"),
         (
             r'puts("problem 1 7\nw 2 1");',
-            "at problem 7 of 572, the port wrote 'w 2 1': a count of 2, but 1",
+            "at problem 7 of 690, the port wrote 'w 2 1': a count of 2, but 1",
         ),
-        (
-            r'puts("problem 1 7\nw 1 1,5");',
-            "at problem 7 of 572, the port wrote 'w 1 1,5', not a name",
-        ),
-        (r'puts("problem 1 7\nw 1 1\nw 1 1");', "at problem 7 of 572, the port wrote w twice"),
+        (r'puts("problem 1 7\nw");', "at problem 7 of 690, the port wrote 'w', not a name"),
+        (r'puts("problem 1 7\nw 1 1\nw 1 1");', "at problem 7 of 690, the port wrote w twice"),
         (
             r'printf("problem 1 7\nw 9 1"), fflush(stdout), abort();',
             "crashed (Aborted) at problem 7",
@@ -126,8 +122,8 @@ def test_a_port_that_misbehaves_gets_a_message_with_the_problem(code, message, r
 @pytest.mark.parametrize(
     ("ending", "message"),
     [
-        ("return 1;", "572 passed; the port exited with status 1 after its last answer"),
-        ('puts("problem 1 573"); return 0;', "answered more than the 572 problems"),
+        ("return 1;", "690 passed; the port exited with status 1 after its last answer"),
+        ('puts("problem 1 691"); return 0;', "answered more than the 690 problems"),
         ('puts("done"); return 0;', "after its last answer, the port wrote the line 'done'"),
     ],
 )
@@ -137,13 +133,151 @@ def test_right_answers_do_not_excuse_a_bad_end(ending, message, run):
 
 
 @pytest.mark.parametrize(
-    ("condition", "expected", "line"),
-    [("formulation == 2", 0, "PASS: 286 passed, 286 skipped"), ("1", 1, "skipped every problem")],
+    ("condition", "flags", "expected", "line"),
+    [
+        ("formulation == 2", [], 0, "PASS: 345 passed, 345 skipped; never tested: formulation 2\n"),
+        ("problem == 7", [], 0, "PASS: 689 passed, 1 skipped\n"),
+        ("problem == 7", ["--no-skips"], 1, "--no-skips allows none, from problem 7 on"),
+        ("problem == 0", ["--no-skips"], 0, "PASS: 690 passed\n"),
+        ("M > 1e5", [], 0, "never tested: large M; "),
+        ("1", [], 1, "skipped every problem"),
+    ],
 )
-def test_skips_are_counted_but_do_not_make_a_pass(condition, expected, line, run):
+def test_the_verdict_says_what_was_skipped(condition, flags, expected, line, run):
     plant = f'if ({condition}) {{ printf("problem 1 %d\\nskip 0\\n", problem); continue; }} {START}'
-    status, out = run("check", "milkink", "--", compiled(START, plant))
-    assert (status, line in out) == (expected, True)
+    status, out = run("check", "milkink", *flags, "--", compiled(START, plant))
+    assert (status, line in out) == (expected, True), out
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown", "remedy"),
+    [
+        (b"problem 1 1\nw 1 1,5\n", "'1,5' in its line w", "%.17g in the C locale"),
+        (b"problem 1 1\nw 1 1.0D+00\n", "'1.0D+00' in its line w", "as in -1.5e-07"),
+        (b"problem 1 1\ngamma 1 NA\n", "'NA' in its line gamma", "nan for a missing value"),
+        ("problem 1 1\n".encode("utf-8-sig"), r"'\ufeffproblem 1 1'", "ASCII, not"),
+        ("problem 1 1\n".encode("utf-16"), r"p\x00r\x00", "not UTF-16"),
+    ],
+)
+def test_text_in_another_format_is_shown_with_a_remedy(answer, shown, remedy, run):
+    Path("answers.txt").write_bytes(answer)
+    status, out = run("check", "milkink", "--", "cat", "answers.txt")
+    assert (status, shown in out, remedy in out) == (1, True, True), out
+
+
+def test_the_svmplus_example_passes_both_sets_and_is_raced(run):
+    status, out = run("check", "svmplus", "--no-skips", "--", *SVM_PORT)
+    assert (status, out.splitlines()[-1]) == (0, "PASS: 111 passed")
+    status, out = run("check", "svmplus", "--hard", "--json", "out.json", "--", *SVM_PORT)
+    assert (status, out.splitlines()[-1]) == (0, "PASS: 27 passed")
+    assert [0 <= row["worst error"] < 1e-2 for row in results()["check"]] == [True] * 6
+    assert run("race", "svmplus", "--", *SVM_PORT)[0] == 0
+
+
+def test_a_hard_failure_is_explained_for_the_ports_users(run):
+    source = Path(SVM_PORT[1]).read_text()
+    distances = "(A * A).sum(axis=1)[:, None] + (B * B).sum(axis=1) - 2 * A @ B.T"
+    source = source.replace("((A[:, None] - B) ** 2).sum(axis=2)", f"({distances})")
+    source = source.replace(
+        'raise RuntimeError("the solver did not converge")', "return alpha, beta, biases"
+    )
+    Path("fragile.py").write_text(source)
+    status, out = run(
+        "check", "svmplus", "--hard", "--json", "out.json", "--", sys.executable, "fragile.py"
+    )
+    assert (status, "timestamps must be centred" in out, "years" in out) == (1, True, False)
+    assert [row["family"] for row in results()["check"] if row["worst error"] > 1e-2] == [
+        "offset of 1e7"
+    ]
+
+
+OWN = "problem 1 1\nformulation 1 1\nM 1 2\nfeatures 1 1\nsizes 2 1 2\ny 2 -1 1\nX 3 0 1 3\n"
+
+
+@pytest.mark.parametrize(("gamma", "expected"), [(1, 0), (11, 0), (12, 1)])
+def test_a_users_own_problem_is_judged(gamma, expected, run):
+    """w = 2 (2 - 0), so the scores are 0, 4 and 12, and no error is made from 1 to 11."""
+    Path("own.txt").write_text(OWN)
+    Path("answers.txt").write_text(f"problem 1 1\nw 1 4\ngamma 1 {gamma}\n")
+    assert (
+        run("check", "milkink", "--problems", "own.txt", "--", "cat", "answers.txt")[0] == expected
+    )
+
+
+def test_answers_saved_for_other_problems_stay_usable(run):
+    _, problems = run("cases", "svmplus")
+    Path("saved.txt").write_text(problems[: problems.index("problem 1 6\n")])
+    Path("answers.txt").write_bytes(
+        subprocess.check_output(SVM_PORT, input=Path("saved.txt").read_bytes())
+    )
+    status, out = run("check", "svmplus", "--", "cat", "answers.txt")
+    assert (status, "name it with --problems FILE" in out) == (1, True)
+    status, out = run("check", "svmplus", "--problems", "saved.txt", "--", "cat", "answers.txt")
+    assert (status, out.splitlines()[-1]) == (0, "PASS: 5 passed")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (OWN, "", "holds no problem"),
+        ("M 1 2\n", "", "problem 1: add the line M"),
+        ("M 1 2", "M 2 2 2", "M must be one number"),
+        ("M 1 2", "M 1 2,5", "'2,5'"),
+        ("features 1 1", "features 1 2", "no rows of 2"),
+        ("sizes 2 1 2", "sizes 2 1.5 1.5", "sizes must be whole"),
+        ("sizes 2 1 2", "sizes 2 1 1", "add up to those of X"),
+        ("y 2 -1 1", "y 2 0 1", "both -1 and 1"),
+        ("X 3 0", "X 3 2", "coincide"),
+        ("formulation 1 1", "formulation 1 3", "formulation"),
+    ],
+)
+def test_a_bad_problem_is_refused_before_the_port_starts(old, new, message, run):
+    Path("own.txt").write_text(OWN.replace(old, new))
+    status, out = run("check", "milkink", "--problems", "own.txt", "--", "touch", "started")
+    assert (status, out.count("\n"), message in out, Path("started").exists()) == (
+        2,
+        1,
+        True,
+        False,
+    ), out
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_neither_a_port_nor_its_child_outlives_the_command(stop):
+    """The child holds a pipe open, so the pipe ends only when the child does."""
+    os.mkfifo("pipe")
+    Path("own.txt").write_text(OWN)
+    child = "(echo started; sleep 20; echo survived) > pipe & wait"
+    command = [sys.executable, ROOT / "bench.py", "check", "milkink", "--problems", "own.txt"]
+    process = subprocess.Popen(
+        [*command, "--", "sh", "-c", child],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
+    )
+    with open("pipe") as pipe:
+        assert pipe.readline() == "started\n"
+        time.sleep(0.2)
+        process.send_signal(stop)
+        assert pipe.read() == ""
+    assert (process.communicate()[1], process.returncode) == (b"", 128 + stop)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("", {"command": None}),
+        ("--json a.json --plot a.png", {"command": None, "json": Path("a.json")}),
+        ("--plot a.png scaling", {"command": "scaling", "plot": Path("a.png")}),
+        ("--json speed scaling", {"command": "scaling", "json": Path("speed")}),
+        ("--js=a speed", {"command": "speed", "json": Path("a")}),
+        ("accuracy a.mat --json j b.mat", {"files": [Path("a.mat"), Path("b.mat")]}),
+        ("--tol 0.1 check svmplus -- p --tol 3", {"tol": 0.1, "port": ["p", "--tol", "3"]}),
+        ("check --timeout 5 milkink -- p -- q", {"timeout": 5, "port": ["p", "--", "q"]}),
+        ("--function a:b race milkink", {"function": "a:b", "timeout": 600}),
+    ],
+)
+def test_released_command_lines_keep_their_meaning(line, expected):
+    assert expected.items() <= vars(bench._arguments(line.split())).items()
 
 
 def test_no_shell_reads_the_command(run):
@@ -164,7 +298,7 @@ def test_a_function_is_checked_and_raced(algorithm, name, run):
 @pytest.mark.parametrize(
     ("body", "expected", "message"),
     [
-        ("print('noise'); return {'skip': True}", 1, "  noise\n\nFAIL: 572 skipped"),
+        ("print('noise'); return {'skip': True}", 1, "  noise\n\nFAIL: 690 skipped"),
         (
             "return 1 / (3 - problem) and {'skip': []}",
             1,
@@ -218,13 +352,16 @@ def test_a_wrong_answer_is_never_timed(old, new, timed, message, run):
         ("check milkink -- ./missing", "cannot start ./missing"),
         ("check milkink", "give one port"),
         ("race milkink --function a:b -- cat", "give one port"),
-        ("check milkink ./port", "as in: check milkink -- ./my_port"),
-        ("cases svm", "name milkink or svmplus"),
-        ("cases milkink --json a.json", "takes no --json"),
-        ("scaling --tol 0", "are for check and race"),
-        ("check milkink --tol nan -- cat", "--tol must be"),
-        ("check milkink --timeout 0 -- cat", "--timeout must be"),
-        ("check milkink --plot a.png -- cat", "or with race"),
+        ("check milkink ./port", "[options] -- PORT"),
+        ("cases svm", "invalid choice: 'svm'"),
+        ("cases milkink --json a.json", "unrecognized arguments: --json"),
+        ("scaling --tol 0", "unrecognized arguments: --tol"),
+        ("check milkink --tol nan -- cat", "--tol: must be"),
+        ("check milkink --timeout 0 -- cat", "--timeout: must be"),
+        ("check milkink --plot a.png -- cat", "unrecognized arguments: --plot"),
+        ("check milkink --hard -- cat", "--hard is for svmplus"),
+        ("check svmplus --hard --problems a -- cat", "not allowed with"),
+        ("check svmplus --problems missing -- cat", "missing: No such file"),
         ("check milkink --function nowhere", "cannot load nowhere"),
     ],
 )
@@ -248,5 +385,5 @@ print([bench._main(command.split()) for command in commands], file=sys.stderr)
     result = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, env=environment
     )
-    assert result.stderr.endswith('pip install ".[bench]"\n[0, 0, 0, 0, 1, 1]\n')
+    assert result.stderr.endswith('pip install ".[speed]"\n[0, 0, 0, 0, 1, 1]\n')
     assert json.loads(Path("a.json").read_text())["machine"]["blas_threads"] == {}

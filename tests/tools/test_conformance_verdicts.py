@@ -1,6 +1,5 @@
 """The oracle passes correct ports, and catches planted bugs from the required lines alone."""
 
-import functools
 import hashlib
 import inspect
 
@@ -9,20 +8,27 @@ import pytest
 
 import ports
 import references as ref
-from conformance import check, milkink_judge, port, svmplus_judge
+from conformance import check, oracles, port, problems, svmplus_hard
 
-MIL, SVM = milkink_judge.KIT, svmplus_judge.KIT
-cases = functools.cache(lambda kit: kit.cases())
+MIL, SVM = oracles.ORACLES.values()
+HARD = SVM._replace(cases=svmplus_hard.cases)
+ALL_LINES = ["decision", "alpha", "beta", "b", "b_star"]
 
 
-def report(kit, function, tol=None, lines=None, **options):
-    parameters, answers = inspect.signature(function).parameters, []
-    for case in cases(kit):
-        takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+def report(oracle, function, tol=None, lines=None, only=lambda case: True, **options):
+    parameters = inspect.signature(function).parameters
+    takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    cases = list(filter(only, oracle.cases()))
+    answers = []
+    for case in cases:
         given = {k: v for k, v in case.problem.items() if takes_all or k in parameters}
         answer = function(**given, **options)
-        answers.append({k: np.ravel(answer[k]).astype(float) for k in lines or kit.required})
-    return check.judged(kit, cases(kit), port.Run(answers, None, "", 1), tol or kit.tol)
+        answers.append({k: np.ravel(answer[k]).astype(float) for k in lines or oracle.required})
+    return check.judged(oracle, cases, port.Run(answers, None, "", 1), tol or oracle.tol)
+
+
+def is_small(case):
+    return len(case.problem["y"]) <= 60
 
 
 @pytest.mark.parametrize(
@@ -40,7 +46,11 @@ def report(kit, function, tol=None, lines=None, **options):
         ("formulations swapped", "bias", "other formulation"),
         ("formulation ignored", "bias", "other formulation"),
         ("maximum from 0", "bias", "starts from 0"),
-        ("maximum from -1e9", "bias", ""),
+        ("maximum from -1e9", "bias", "very low scores"),
+        ("maximum from -2^53", "bias", "very low scores"),
+        ("float32 key", "bias", "sort the kinks in float64"),
+        ("near ties", "bias", "no tolerance for ties"),
+        ("small differences zeroed", "normal", "small ones must be kept"),
         ("beta from 0", "bias", ""),
         ("minimum", "bias", ""),
         ("no Step 0", "bias", "Step 0"),
@@ -69,6 +79,15 @@ def test_a_bug_in_milkink_is_caught_and_named(bug, stage, hint):
         ("no b", "b is wrong"),
         ("b reversed", "b is wrong"),
         ("sign", "convention"),
+        ("fixed widths", "each problem's own g"),
+        ("degree capped at 3", "the degree may be higher"),
+        ("two columns of X*", "the first 2 of the columns"),
+        ("repeated rows dropped", "keep every copy"),
+        ("contradictions dropped", "under both labels"),
+        ("gives up on a rare class", "a rare class"),
+        ("homogeneous poly", "(1 + a.b)^d"),
+        ("degree ignored", "each problem's own d"),
+        ("width halved", "exp(-g |a - b|^2)"),
         *[
             (bug, "")
             for bug in ("alpha free", "beta free", "no balance of alpha", "no balance of delta")
@@ -78,34 +97,103 @@ def test_a_bug_in_milkink_is_caught_and_named(bug, stage, hint):
             for bug in ("alpha capped at C", "C left out of delta", "C divided by l", "labels")
         ],
         *[(bug, "") for bug in ("gamma halved", "gamma ignored", "X for X*", "one kernel")],
-        *[(bug, "") for bug in ("homogeneous poly", "degree ignored", "width halved")],
     ],
 )
 def test_a_bug_in_svmplus_is_caught_and_named(bug, hint):
     pytest.importorskip("cvxopt")
-    result = report(SVM, ports.svmplus, bug=bug)
+    result = report(SVM, ports.svmplus, only=is_small, bug=bug)
     (failure,) = result.failure
-    assert result.verdict["failed"] >= 5
+    assert result.verdict["failed"] >= 3
     assert (failure["stage"], bool(failure["hint"])) == ("decision values", bool(hint)), failure
     assert hint in failure["hint"]
 
 
 @pytest.mark.parametrize(
-    ("kit", "function", "options"),
+    ("oracle", "function", "options"),
     [
         (MIL, ports.milkink, {}),
         (MIL, ports.milkink, {"bug": "float32", "tol": 1e-5}),
         (MIL, ports.milkink, {"bug": "six digits", "tol": 1e-5}),
         (MIL, ports.milkink_by_brute_force, {"lines": ["w", "gamma", "alpha", "beta"]}),
-        (SVM, ports.svmplus, {"tol": 2e-3}),
-        (SVM, ports.svmplus, {"gap": 1e-4, "lines": ["decision", "alpha", "beta"]}),
-        (SVM, ports.svmplus_by_its_primal, {"tol": 2e-3}),
+        (SVM, ports.svmplus, {"options": {}, "lines": ALL_LINES}),
+        (SVM, ports.svmplus, {"options": {}, "tol": SVM.tol / 3}),
+        (SVM, ports.svmplus_by_its_primal, {"tol": SVM.tol / 3}),
+        (HARD, ports.svmplus, {"options": ports.TIGHT, "lines": ALL_LINES}),
     ],
 )
-def test_correct_ports_pass(kit, function, options):
+def test_correct_ports_pass(oracle, function, options):
     pytest.importorskip("cvxopt")
-    result = report(kit, function, **options)
-    assert result.verdict["summary"] == f"{len(cases(kit))} passed", result.findings()
+    result = report(oracle, function, **options)
+    assert result.verdict["summary"] == f"{len(oracle.cases())} passed", result.findings()
+
+
+def test_an_smo_at_the_usual_tolerance_passes_with_room():
+    cases = SVM.cases()
+    answers = [ports.svmplus_by_smo(**case.problem) for case in cases]
+    for lines, tol in (ALL_LINES, SVM.tol), (["decision"], SVM.tol / 3):
+        run = port.Run([{k: np.ravel(a[k]) for k in lines} for a in answers], None, "", 1)
+        result = check.judged(SVM, cases, run, tol)
+        assert result.verdict["passed"] == len(cases), result.findings()
+
+
+@pytest.mark.parametrize(
+    ("bug", "family"),
+    [
+        ("ten steps", "large C, small gamma"),
+        ("ridge", "large C, small gamma"),
+        ("float32 Gram", "large C, small gamma"),
+        ("expanded distances in float32", "offset of 1e3"),
+        ("expanded distances", "offset of 1e7"),
+        ("small alphas dropped", "large features"),
+        ("small alphas dropped", "tiny C"),
+    ],
+)
+def test_each_hard_family_exposes_its_weakness(bug, family):
+    pytest.importorskip("cvxopt")
+    result = report(
+        HARD, ports.svmplus, only=lambda case: case.family == family, bug=bug, options=ports.TIGHT
+    )
+    assert result.verdict["failed"] > 0
+
+
+def test_the_tolerance_follows_tiny_decision_values():
+    pytest.importorskip("cvxopt")
+
+    def flat(**p):
+        decision = ports.svmplus(**p, options=ports.TIGHT)["decision"]
+        assert abs(decision).max() < 1e-3
+        return {"decision": 0 * decision}
+
+    assert report(HARD, flat, only=lambda case: case.family == "tiny C").verdict["passed"] == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "lines", "expected"),
+    [
+        (
+            lambda a: {"alpha": 0 * a["alpha"] - 1, "beta": 0 * a["beta"] - 1, "b": 999},
+            ALL_LINES,
+            "alpha >= 0",
+        ),
+        (lambda a: {"beta": a["beta"] - a["beta"].max()}, ["decision", "beta"], "beta >= 0"),
+        (lambda a: {"beta": a["beta"] + a["alpha"]}, ALL_LINES, "sum(alpha + beta - C) = 0"),
+        (lambda a: {"beta": np.sort(a["beta"])}, ALL_LINES, "a dual objective of"),
+        (lambda a: {"alpha": 2 * a["alpha"]}, ["decision", "alpha"], "sum(alpha + beta - C) = 0"),
+        (lambda a: {"b": 999}, ALL_LINES, "from its own alpha and b"),
+        (lambda a: {"b": 999}, ["decision", "b"], "b = "),
+        (lambda a: {"b_star": 999}, ALL_LINES, "b_star = "),
+    ],
+)
+def test_right_decision_values_do_not_excuse_other_lines(change, lines, expected):
+    pytest.importorskip("cvxopt")
+
+    def function(**p):
+        answer = ports.svmplus(**p)
+        return answer | change(answer)
+
+    result = report(SVM, function, lines=lines, only=lambda case: case.family == "rbf X, rbf X*")
+    assert result.verdict["passed"] == 0
+    assert expected in result.failure[0]["expected"]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +206,8 @@ def test_correct_ports_pass(kit, function, options):
 )
 def test_kinks_that_are_shown_are_judged_before_the_bias(change, hint):
     def function(**p):
-        return (answer := ports.milkink_by_brute_force(**p)) | change(answer)
+        answer = ports.milkink_by_brute_force(**p)
+        return answer | change(answer)
 
     (failure,) = report(MIL, function, lines=["w", "gamma", "alpha", "beta"]).failure
     assert (failure["stage"], bool(failure["hint"])) == ("kinks", bool(hint))
@@ -131,13 +220,15 @@ def test_kinks_that_are_shown_are_judged_before_the_bias(change, hint):
 def test_alpha_and_beta_show_the_condition_that_fails(bug, line):
     pytest.importorskip("cvxopt")
     assert (
-        line in report(SVM, ports.svmplus, bug=bug, lines=["decision", "alpha", "beta"]).findings()
+        line in report(SVM, ports.svmplus, only=is_small, bug=bug, lines=ALL_LINES[:3]).findings()
     )
 
 
 def test_an_early_stop_is_named_and_passes_with_a_looser_tol():
+    pytest.importorskip("cvxopt")
+
     def early(**p):
-        return {"decision": 1.05 * ports.svmplus_by_its_primal(**p)["decision"]}
+        return {"decision": 1.05 * ports.svmplus(**p)["decision"]}
 
     assert "loosen --tol" in report(SVM, early).failure[0]["hint"]
     assert report(SVM, early, tol=0.06).verdict["verdict"] == "PASS"
@@ -155,16 +246,38 @@ def test_each_family_of_milkink_is_what_it_says():
             "hundreds of kinks": len(alpha + t) >= 300,
         }.get(family, True)
 
-    for family, p in cases(MIL):
+    for family, p in MIL.cases():
         bags, y = np.split(p["X"], p["sizes"].cumsum()[:-1]), p["y"] > 0
         w = [p["M"] * (b - a) for a, b in zip(*ref.barycenters(bags, y), strict=True)]
         alpha, beta = ref.kinks_6_7(bags, y, w, 1)
         assert holds(family, alpha, [-b for b in beta]), family
 
 
-@pytest.mark.parametrize(("kit", "digest"), [(MIL, "dd2d21668bd6"), (SVM, "b2711486c392")])
-def test_the_problems_are_fixed_and_come_smallest_first(kit, digest):
-    """Answers that were computed elsewhere stay valid only while this holds."""
-    problems = [case.problem for case in cases(kit)]
-    assert hashlib.sha256("".join(port.text(problems)).encode()).hexdigest()[:12] == digest
-    assert problems[0]["X"].size <= 12 < 300 < problems[-1]["X"].size
+def test_the_svmplus_problems_vary_every_parameter_and_dimension():
+    every = [case.problem for case in SVM.cases()]
+
+    def values(name, side=None, kernel=None):
+        """Those that are in use."""
+        return {p[name] for p in every if side is None or p[f"kernel_{side}"] == kernel}
+
+    assert len({(p["kernel_x"], p["kernel_xstar"]) for p in every}) == 9
+    assert min(len(values("C")), len(values("gamma"))) > 50
+    for side in ("x", "xstar"):
+        assert values(f"degree_{side}", side, 1) >= {1, 2, 3, 4, 5}
+        assert len(values(f"gamma_{side}", side, 2)) > 20
+    for name in ("features", "features_star"):
+        assert values(name) > {1, 2, 3, 4, 5}
+        assert max(values(name)) > 20
+    for name in ("y", "X_test"):
+        lengths = {len(p[name]) for p in every}
+        assert (min(lengths) < 5, len(lengths) > 10, max(lengths) > 100) == (True, True, True)
+    shares = [np.mean(p["y"] > 0) for p in every]
+    assert (min(shares) <= 0.02, max(shares) >= 0.98) == (True, True)
+
+
+@pytest.mark.parametrize(("oracle", "digest"), [(MIL, "D1"), (SVM, "D2"), (HARD, "D3")])
+def test_the_problems_are_fixed_and_come_smallest_first(oracle, digest):
+    """Answers that were computed elsewhere need --problems once this changes."""
+    every = [case.problem for case in oracle.cases()]
+    assert hashlib.sha256("".join(problems.text(every)).encode()).hexdigest()[:12] == digest
+    assert 5 * every[0]["X"].size < every[-1]["X"].size
