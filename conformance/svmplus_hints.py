@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -12,19 +11,19 @@ from conformance.hints import Hint
 from conformance.problems import Problem
 from conformance.protocol import Array, Record
 from conformance.svmplus_cases import KERNELS
-from conformance.svmplus_judge import reference, wrong_decisions
+from conformance.svmplus_judge import Reference, reference, wrong_decisions
 
 _STAGE = "decision values"
 _EARLY = 10  # times tol, within which a solver may simply have stopped early
 _RARE = 0.05  # a class's share of the points
 
 
-def _solves(misread: Callable[[Problem], Problem], text: str, **settings: Any) -> Hint:
+def _solves(misread: Callable[[Problem], Problem], text: str) -> Hint:
     """The hint for a port that is right about another problem."""
 
     def fits(p: Problem, a: Record, tol: float) -> bool:
         try:
-            return not wrong_decisions(reference(p | misread(p), **settings), a["decision"], tol)
+            return not wrong_decisions(reference(p | misread(p)), a["decision"], tol)
         except svmplus.ConvergenceError:
             return False
 
@@ -41,9 +40,21 @@ def _is_negated(p: Problem, a: Record, tol: float) -> bool:
     return not wrong_decisions(reference(p), -a["decision"], tol)
 
 
+def _agrees_but_for_b(ours: Reference, a: Record, tol: float) -> bool:
+    shift = np.median(a["decision"] - ours.decision)
+    return not wrong_decisions(ours, a["decision"] - shift, tol)
+
+
 def _is_shifted(p: Problem, a: Record, tol: float) -> bool:
-    shift = np.median(a["decision"] - reference(p).decision)
-    return not wrong_decisions(reference(p), a["decision"] - shift, tol)
+    return _agrees_but_for_b(reference(p), a, tol)
+
+
+def _is_ordinary_svm(p: Problem, a: Record, tol: float) -> bool:
+    """Its b need not be unique."""
+    try:
+        return _agrees_but_for_b(reference(p, theta=1), a, tol)
+    except svmplus.ConvergenceError:
+        return False
 
 
 def _is_near(p: Problem, a: Record, tol: float) -> bool:
@@ -92,7 +103,9 @@ HINTS = (
     _solves(lambda p: {"gamma": 1 / p["gamma"]}, "gamma is inverted: the dual divides K* by it"),
     _solves(lambda p: {"C": p["gamma"], "gamma": p["C"]}, "C and gamma have changed places"),
     _solves(_swapped_kernels, "the parameters of the two kernels have changed places"),
-    _solves(lambda p: {}, "this is an ordinary SVM, which ignores X*", theta=1),
+    Hint(
+        _STAGE, _is_ordinary_svm, "this is an ordinary SVM: X* is ignored, or alpha is capped at C"
+    ),
     _solves(_capped_degrees, "this is right for a degree of 3, but the degree may be higher"),
     _first_columns(1),
     _first_columns(2),

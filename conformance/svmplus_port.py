@@ -45,7 +45,8 @@ def fit(K: Array, K_star: Array, y: Array, C: float, gamma: float) -> tuple[Arra
 
         # One Newton step towards surplus = z, no imbalance, and each x z at a fifth of their mean.
         target = (x @ z) / (2 * n) / 5
-        system = np.block([[H + np.diag(z / x), A], [A.T, np.zeros((2, 2))]])
+        diagonal = z / x + 1e-13 * H.diagonal()  # the second term keeps the system regular
+        system = np.block([[H + np.diag(diagonal), A], [A.T, np.zeros((2, 2))]])
         step = np.linalg.solve(system, np.append(target / x - surplus, -imbalance))
         dx = step[:-2]
         dz = target / x - z - z * dx / x

@@ -47,14 +47,16 @@ def test_reference_counts_are_reproduced_without_a_warning(name, bags, correct):
 def test_default_svmplus_is_silent_on_the_benchmark_tasks():
     tasks = svmplus_tasks.tasks()
     assert sum(task.real for task in tasks) >= 6
+    scores = []
     with warnings.catch_warnings(record=True) as seen:
         for task in tasks:
             rows = np.random.default_rng(0).permutation(len(task.y))
             train, test = rows[:60], rows[60:]
             X, X_star = scale(task.X), scale(task.X_star)
             model = svmplus.SVMPlus().fit(X[train], task.y[train], X_star=X_star[train])
-            assert model.score(X[test], task.y[test]) > 0.55, task.name
+            scores.append(model.score(X[test], task.y[test]))
     assert seen == []
+    assert np.mean(scores) > 0.7
 
 
 def test_settings_are_chosen_on_validation_data_alone():

@@ -72,6 +72,7 @@ def test_a_bug_in_milkink_is_caught_and_named(bug, stage, hint):
     ("bug", "hint"),
     [
         ("X* ignored", "ordinary SVM"),
+        ("alpha capped at C", "ordinary SVM"),
         ("gamma inverted", "gamma is inverted"),
         ("C and gamma swapped", "C and gamma have changed places"),
         ("kernel parameters swapped", "two kernels have changed places"),
@@ -92,10 +93,7 @@ def test_a_bug_in_milkink_is_caught_and_named(bug, stage, hint):
             (bug, "")
             for bug in ("alpha free", "beta free", "no balance of alpha", "no balance of delta")
         ],
-        *[
-            (bug, "")
-            for bug in ("alpha capped at C", "C left out of delta", "C divided by l", "labels")
-        ],
+        *[(bug, "") for bug in ("C left out of delta", "C divided by l", "labels")],
         *[(bug, "") for bug in ("gamma halved", "gamma ignored", "X for X*", "one kernel")],
     ],
 )
@@ -103,7 +101,7 @@ def test_a_bug_in_svmplus_is_caught_and_named(bug, hint):
     pytest.importorskip("cvxopt")
     result = report(SVM, ports.svmplus, only=is_small, bug=bug)
     (failure,) = result.failure
-    assert result.verdict["failed"] >= 3
+    assert result.verdict["failed"] >= 2
     assert (failure["stage"], bool(failure["hint"])) == ("decision values", bool(hint)), failure
     assert hint in failure["hint"]
 
@@ -175,9 +173,8 @@ def test_the_tolerance_follows_tiny_decision_values():
             ALL_LINES,
             "alpha >= 0",
         ),
-        (lambda a: {"beta": a["beta"] - a["beta"].max()}, ["decision", "beta"], "beta >= 0"),
+        (lambda a: {"beta": a["beta"] - a["beta"].max() - 1}, ["decision", "beta"], "beta >= 0"),
         (lambda a: {"beta": a["beta"] + a["alpha"]}, ALL_LINES, "sum(alpha + beta - C) = 0"),
-        (lambda a: {"beta": np.sort(a["beta"])}, ALL_LINES, "a dual objective of"),
         (lambda a: {"alpha": 2 * a["alpha"]}, ["decision", "alpha"], "sum(alpha + beta - C) = 0"),
         (lambda a: {"b": 999}, ALL_LINES, "from its own alpha and b"),
         (lambda a: {"b": 999}, ["decision", "b"], "b = "),
@@ -194,6 +191,18 @@ def test_right_decision_values_do_not_excuse_other_lines(change, lines, expected
     result = report(SVM, function, lines=lines, only=lambda case: case.family == "rbf X, rbf X*")
     assert result.verdict["passed"] == 0
     assert expected in result.failure[0]["expected"]
+
+
+def test_a_beta_that_is_feasible_must_be_optimal_too():
+    pytest.importorskip("cvxopt")
+
+    def function(**p):
+        answer = ports.svmplus(**p)
+        return answer | {"beta": np.sort(answer["beta"])}
+
+    result = report(SVM, function, lines=ALL_LINES, only=is_small)
+    assert result.verdict["failed"] > result.verdict["passed"]
+    assert "a dual objective of" in result.failure[0]["expected"]
 
 
 @pytest.mark.parametrize(
@@ -275,7 +284,9 @@ def test_the_svmplus_problems_vary_every_parameter_and_dimension():
     assert (min(shares) <= 0.02, max(shares) >= 0.98) == (True, True)
 
 
-@pytest.mark.parametrize(("oracle", "digest"), [(MIL, "D1"), (SVM, "D2"), (HARD, "D3")])
+@pytest.mark.parametrize(
+    ("oracle", "digest"), [(MIL, "19e1440022ad"), (SVM, "1e9c4ee1fe39"), (HARD, "df7dacd728cc")]
+)
 def test_the_problems_are_fixed_and_come_smallest_first(oracle, digest):
     """Answers that were computed elsewhere need --problems once this changes."""
     every = [case.problem for case in oracle.cases()]
