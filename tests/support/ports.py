@@ -39,14 +39,15 @@ def milkink(formulation, M, sizes, y, X, bug=None, real=float):
     t = [min(v, -margin) for v in t] if bug == "beta from 0" else t
     t = [-v for v in t] if bug == "kinks at beta" else t
     alpha = alpha[:256] if bug == "short buffer" else alpha
-    if max(alpha) <= min(t) and bug != "no Step 0":
-        gamma = (max(alpha) + min(t)) / 2
+    low, high = min(t), max(alpha)
+    if high <= low and bug != "no Step 0":
+        gamma = (high + low) / 2
     else:
         key = np.float32 if bug == "float32 key" else None
-        kinks = sorted((k for k in alpha + t if min(t) <= k <= max(alpha)), key=key)
+        kinks = sorted((k for k in alpha + t if low <= k <= high), key=key)
         kinks = sorted(set(kinks)) if bug == "ties merged" else kinks
-        slope = -sum(k > min(t) if bug == "strict start" else k >= min(t) for k in alpha)
-        gamma = min(t) - 1 if bug == "no Step 0" else kinks[-1]
+        slope = -sum(k > low if bug == "strict start" else k >= low for k in alpha)
+        gamma = low - 1 if bug == "no Step 0" else kinks[-1]
         for kink in kinks:
             slope += 1
             if slope >= (-1 if bug == "stops early" else 0):
