@@ -10,7 +10,7 @@ import milkink
 import svmplus
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
 @pytest.mark.parametrize("module", [milkink, svmplus])
@@ -41,3 +41,12 @@ def test_cited_functions_tests_and_files_exist():
             assert f"def {name}(" in code, (page.name, name)
         for link in re.findall(r"\]\(([\w./-]+)[)#]", text):
             assert (page.parent / link).exists(), (page.name, link)
+
+
+def test_links_to_sections_find_a_heading():
+    for page in PAGES:
+        for link, anchor in re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", page.read_text("utf-8")):
+            text = (page.parent / (link or page.name)).read_text("utf-8")
+            headings = re.findall(r"^#+ (.*)", text.lower(), re.M)
+            anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+            assert anchor in anchors, (page.name, link, anchor)

@@ -68,6 +68,8 @@ def test_version_licence_and_citation_travel_with_the_file(module):
     version = re.search(r'^version = "(.*)"', (ROOT / "pyproject.toml").read_text(), re.M)[1]
     header = Path(module.__file__).read_text()[:2000]
     assert module.__version__ == version
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text()
+    assert f"\n## {version}\n" in (ROOT / "CHANGELOG.md").read_text("utf-8")
     for fact in (f".py {version}", "SPDX-License-Identifier: MIT", "doi:10."):
         assert fact in header
     licence = " ".join((ROOT / "LICENSE").read_text().split())
@@ -115,6 +117,8 @@ def test_the_sdist_holds_all_that_its_tests_need_and_the_wheel_two_modules(tmp_p
         assert sorted(n for n in modules.namelist() if "/" not in n) == ["milkink.py", "svmplus.py"]
     needed = [
         *ROOT.glob("*.py"),
+        *ROOT.glob("*.md"),
+        ROOT / "CITATION.cff",
         *(
             p
             for d in ("benchmarks", "conformance", "docs", "tests")
