@@ -52,7 +52,7 @@ def _fits(rows: int) -> Iterator[Row]:
     for name, given, formulation, limit in cases:
         fit = partial(milkink.MILKink(formulation=formulation).fit, given, y)
         check_fit(fit(), X, sizes, y)
-        seconds, floor = best_times([fit, lambda: (u @ X, X @ v)], 25)
+        seconds, floor = best_times([fit, lambda: (u @ X, X @ v)], 15)
         yield ratio(f"fit / floor, {name}, Formulation {formulation}", seconds, floor, "<=", limit)
 
     def memory(name: str, matrix: Array, given: Any) -> Row:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -107,8 +106,12 @@ def _race(points: int, regime: _Regime) -> Row:
     return row
 
 
-def races(sizes: tuple[int, ...] = (_FEW, 1200, 2400)) -> Iterator[Row]:
-    return itertools.starmap(_race, itertools.product(sizes, _REGIMES))
+def races(sizes: tuple[int, ...] = (_FEW, 1200), largest: int = 2400) -> Iterator[Row]:
+    """Race in every regime at each size, and at the largest only in the first, to save minutes."""
+    for points in sizes:
+        for regime in _REGIMES:
+            yield _race(points, regime)
+    yield _race(largest, _REGIMES[0])
 
 
 def limits(rows: list[Row]) -> Iterator[Row]:

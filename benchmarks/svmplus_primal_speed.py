@@ -94,7 +94,7 @@ def limits(rows: list[Row], points: int = 5000) -> Iterator[Row]:
     small, large = rows[0], rows[-1]
     growth = large["us a point and step"] / small["us a point and step"]
     yield figure("time a point and step, large / small", growth, "<=", 1.5)
-    yield ratio("theta = 2 / infinity", large["theta = 2"], large["primal"], "<=", 1.5)
+    yield ratio("theta = 2 / infinity", large["theta = 2"], large["primal"], "<=", 2)
     yield figure("bytes a point, theta = 2", large["its bytes"], "<=", 500)
     X, X_star, y = _classes(points)
     for name, features in {

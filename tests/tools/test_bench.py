@@ -160,7 +160,7 @@ def test_speed_runs_at_small_sizes_and_judges_made_up_times(monkeypatch):
 
 
 def test_the_dual_race_runs_at_small_sizes_and_judges_made_up_times():
-    rows = [*svmplus_dual_speed.races((40,)), *svmplus_dual_speed.large(40)]
+    rows = [*svmplus_dual_speed.races((40,), 50), *svmplus_dual_speed.large(40)]
     for row in rows:
         assert max(value for key, value in row.items() if key.endswith("gap")) < 1e-3
     assert {"default fit", "numpy", "tol=1e-3", "cvxpy", "cvxopt", "cvxopt gap"} < rows[0].keys()
@@ -174,7 +174,7 @@ def test_the_linear_race_runs_at_small_sizes_and_judges_made_up_times():
     assert [5 < row["steps"] < 30 for row in rows] == [True, True]
     rows[0] |= {"primal": 1, "LinearSVC": 2, "bytes a point": 401, "us a point and step": 1}
     rows[1] |= {"primal": 1, "LinearSVC": 1, "bytes a point": 400, "us a point and step": 2}
-    rows[1] |= {"theta = 2": 1.6, "its bytes": 500}
+    rows[1] |= {"theta = 2": 2.1, "its bytes": 500}
     met = [row["verdict"] == "ok" for row in svmplus_primal_speed.limits(rows, 200)]
     assert met == [True, False, False, True, False, False, True, True, True, True]
 
