@@ -126,7 +126,8 @@ def tuned(split: _Split, settings: list[Setting]) -> float:
 
 def _mean_and_error(name: str, values: Any) -> Row:
     error = np.std(values, ddof=1) / len(values) ** 0.5
-    return {name: round(float(np.mean(values)), 1), f"{name} se": round(float(error), 1)}
+    mean = round(float(np.mean(values)), 1) + 0.0  # so that -0.0 shows as 0
+    return {name: mean, f"{name} se": round(float(error), 1)}
 
 
 def comparison(trials: list[Trial]) -> Iterator[Row]:
