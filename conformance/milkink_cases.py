@@ -116,6 +116,12 @@ def _outlier(rng: RandomState) -> Problem:
     return p
 
 
+def _barely_overlapping(rng: RandomState) -> Problem:
+    """Negative instances at -1 and positive ones at 1, each off by about 1e-9, so that w is 1."""
+    p = gaussian(rng, n=1, M=0.5)
+    return p | {"X": np.repeat(p["y"], p["sizes"])[:, None] + 1e-9 * p["X"]}
+
+
 def _overlap(alpha: Array, t: Array) -> float:
     return float(alpha.max() - t.min())
 
@@ -174,6 +180,7 @@ def cases() -> list[Case]:
         _family("hundreds of kinks", _LARGE, partial(gaussian, count=300, M=2.5)),
         _family("close kinks far from 0", _LARGE, partial(gaussian, count=60, offset=1e6)),
         _family("close kinks near the margin", _LARGE, partial(_rescaled, scale=1e-4)),
+        _family("barely overlapping", 5, _barely_overlapping, lambda a, t: _overlap(a, t) > 0),
         _family("tiny features", _LARGE, partial(_rescaled, scale=1e-10, M=1e6)),
         _family("unlike columns", _LARGE, _unlike_columns),
         _family("prices, low scores", _LARGE, partial(_far, level=3e5, side=-1)),

@@ -39,6 +39,8 @@ _DELICATE = {
     "contradictory X, other X*": (1, 3, 4),
     "zeros and constant columns": (0,),
     "large and small features": (0, 2),
+    "large C and gamma": (1,),
+    "small C and gamma": (0,),
     "separable": (1, 2, 3, 4, 5, 6, 7, 9, 10),
 }
 
@@ -149,6 +151,16 @@ def _rescaled(rng: RandomState) -> Problem:
     return p
 
 
+def _other_units(rng: RandomState, unit: float, unit_star: float) -> Problem:
+    """With linear kernels, C and gamma go far out to make up for the units of X and X*."""
+    p = problem(rng, ("linear", "linear"))
+    for name, factor in (("X", unit), ("X_test", unit), ("X_star", unit_star)):
+        p[name] = (p[name] * factor).round(4)
+    p["C"] = float(f"{p['C'] / unit**2:.2g}")
+    p["gamma"] = float(f"{p['gamma'] * (unit_star / unit) ** 2:.2g}")
+    return p
+
+
 def _separable(rng: RandomState) -> Problem:
     p = problem(rng, features=(2, 4), degrees=(1, 3))
     p["X"][:, 0] = (p["y"] * (0.4 + abs(p["X"][:, 0]))).round(2)
@@ -181,6 +193,8 @@ def _families() -> Iterator[Iterator[Case]]:
     yield family("sorted labels", 3, _sorted)
     yield family("zeros and constant columns", 4, _flat)
     yield family("large and small features", 4, _rescaled)
+    yield family("large C and gamma", 3, partial(_other_units, unit=0.1, unit_star=1))
+    yield family("small C and gamma", 3, partial(_other_units, unit=10, unit_star=1))
     yield family("separable", 3, _separable)
 
 

@@ -40,7 +40,7 @@ def milkink(formulation, M, sizes, y, X, bug=None, real=float):
     t = [-v for v in t] if bug == "kinks at beta" else t
     alpha = alpha[:256] if bug == "short buffer" else alpha
     low, high = min(t), max(alpha)
-    if high <= low and bug != "no Step 0":
+    if high <= low + 1e-6 * (bug == "Step 0 with a tolerance") and bug != "no Step 0":
         gamma = (high + low) / 2
     else:
         key = np.float32 if bug == "float32 key" else None
@@ -135,6 +135,8 @@ def svmplus(C, gamma, y, X, X_star, X_test, bug=None, options=USUAL, **p):
         "C and gamma swapped": (gamma, C),
         "gamma halved": (C, gamma / 2),
         "gamma ignored": (C, 1),
+        "gamma at least 0.1": (C, max(gamma, 0.1)),
+        "C at most 10": (min(C, 10), gamma),
         "C divided by l": (C / len(y), gamma),
     }.get(bug, (C, gamma))
     n, K = len(y), kernel(X, X, *ours, bug)

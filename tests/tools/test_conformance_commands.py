@@ -54,7 +54,7 @@ def results(name="out.json"):
 
 def test_the_c_example_passes_and_so_do_its_stored_answers(run):
     status, out = run("check", "milkink", "--json", "out.json", "--", compiled())
-    assert (status, out.splitlines()[-1]) == (0, "PASS: 690 passed")
+    assert (status, out.splitlines()[-1]) == (0, "PASS: 700 passed")
     assert {
         "family": "ties",
         "passed": 50,
@@ -86,19 +86,19 @@ START = "double start = now();"
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        ("abort();", "the port crashed (Aborted) at problem 7 of 690"),
-        ("return 3;", "the port exited with status 3 at problem 7 of 690"),
-        ("return 0;", "6 passed, 684 unanswered; the port stopped at problem 7 of 690"),
-        ("for (;;) now();", "time limit of 1 s, which --timeout changes, at problem 7 of 690"),
+        ("abort();", "the port crashed (Aborted) at problem 7 of 700"),
+        ("return 3;", "the port exited with status 3 at problem 7 of 700"),
+        ("return 0;", "6 passed, 694 unanswered; the port stopped at problem 7 of 700"),
+        ("for (;;) now();", "time limit of 1 s, which --timeout changes, at problem 7 of 700"),
         ('for (;;) puts("");', "wrote more than 1 MB at problem 7"),
-        ('puts("fitting...");', "at problem 7 of 690, the port wrote the line 'fitting...'"),
-        (r'puts("\xff\xfe");', "at problem 7 of 690, the port wrote the line"),
+        ('puts("fitting...");', "at problem 7 of 700, the port wrote the line 'fitting...'"),
+        (r'puts("\xff\xfe");', "at problem 7 of 700, the port wrote the line"),
         (
             r'puts("problem 1 7\nw 2 1");',
-            "at problem 7 of 690, the port wrote 'w 2 1': a count of 2, but 1",
+            "at problem 7 of 700, the port wrote 'w 2 1': a count of 2, but 1",
         ),
-        (r'puts("problem 1 7\nw");', "at problem 7 of 690, the port wrote 'w', not a name"),
-        (r'puts("problem 1 7\nw 1 1\nw 1 1");', "at problem 7 of 690, the port wrote w twice"),
+        (r'puts("problem 1 7\nw");', "at problem 7 of 700, the port wrote 'w', not a name"),
+        (r'puts("problem 1 7\nw 1 1\nw 1 1");', "at problem 7 of 700, the port wrote w twice"),
         (
             r'printf("problem 1 7\nw 9 1"), fflush(stdout), abort();',
             "crashed (Aborted) at problem 7",
@@ -122,8 +122,8 @@ def test_a_port_that_misbehaves_gets_a_message_with_the_problem(code, message, r
 @pytest.mark.parametrize(
     ("ending", "message"),
     [
-        ("return 1;", "690 passed; the port exited with status 1 after its last answer"),
-        ('puts("problem 1 691"); return 0;', "answered more than the 690 problems"),
+        ("return 1;", "700 passed; the port exited with status 1 after its last answer"),
+        ('puts("problem 1 701"); return 0;', "answered more than the 700 problems"),
         ('puts("done"); return 0;', "after its last answer, the port wrote the line 'done'"),
     ],
 )
@@ -135,10 +135,10 @@ def test_right_answers_do_not_excuse_a_bad_end(ending, message, run):
 @pytest.mark.parametrize(
     ("condition", "flags", "expected", "line"),
     [
-        ("formulation == 2", [], 0, "PASS: 345 passed, 345 skipped; never tested: formulation 2\n"),
-        ("problem == 7", [], 0, "PASS: 689 passed, 1 skipped\n"),
+        ("formulation == 2", [], 0, "PASS: 350 passed, 350 skipped; never tested: formulation 2\n"),
+        ("problem == 7", [], 0, "PASS: 699 passed, 1 skipped\n"),
         ("problem == 7", ["--no-skips"], 1, "--no-skips allows none, from problem 7 on"),
-        ("problem == 0", ["--no-skips"], 0, "PASS: 690 passed\n"),
+        ("problem == 0", ["--no-skips"], 0, "PASS: 700 passed\n"),
         ("M > 1e5", [], 0, "never tested: large M; "),
         ("1", [], 1, "skipped every problem"),
     ],
@@ -167,7 +167,7 @@ def test_text_in_another_format_is_shown_with_a_remedy(answer, shown, remedy, ru
 
 def test_the_svmplus_example_passes_both_sets_and_is_raced(run):
     status, out = run("check", "svmplus", "--no-skips", "--", *SVM_PORT)
-    assert (status, out.splitlines()[-1]) == (0, "PASS: 111 passed")
+    assert (status, out.splitlines()[-1]) == (0, "PASS: 117 passed")
     status, out = run("check", "svmplus", "--hard", "--json", "out.json", "--", *SVM_PORT)
     assert (status, out.splitlines()[-1]) == (0, "PASS: 27 passed")
     assert [0 <= row["worst error"] < 1e-2 for row in results()["check"]] == [True] * 6
@@ -298,7 +298,7 @@ def test_a_function_is_checked_and_raced(algorithm, name, run):
 @pytest.mark.parametrize(
     ("body", "expected", "message"),
     [
-        ("print('noise'); return {'skip': True}", 1, "  noise\n\nFAIL: 690 skipped"),
+        ("print('noise'); return {'skip': True}", 1, "  noise\n\nFAIL: 700 skipped"),
         (
             "return 1 / (3 - problem) and {'skip': []}",
             1,

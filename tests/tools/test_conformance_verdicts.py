@@ -54,6 +54,7 @@ def is_small(case):
         ("beta from 0", "bias", ""),
         ("minimum", "bias", ""),
         ("no Step 0", "bias", "Step 0"),
+        ("Step 0 with a tolerance", "bias", "no tolerance"),
         ("ties merged", "bias", "equal kinks"),
         ("strict start", "bias", "equal kinks"),
         ("stops early", "bias", ""),
@@ -95,6 +96,7 @@ def test_a_bug_in_milkink_is_caught_and_named(bug, stage, hint):
         ],
         *[(bug, "") for bug in ("C left out of delta", "C divided by l", "labels")],
         *[(bug, "") for bug in ("gamma halved", "gamma ignored", "X for X*", "one kernel")],
+        *[(bug, "") for bug in ("gamma at least 0.1", "C at most 10")],
     ],
 )
 def test_a_bug_in_svmplus_is_caught_and_named(bug, hint):
@@ -285,7 +287,7 @@ def test_the_svmplus_problems_vary_every_parameter_and_dimension():
 
 
 @pytest.mark.parametrize(
-    ("oracle", "digest"), [(MIL, "19e1440022ad"), (SVM, "1e9c4ee1fe39"), (HARD, "df7dacd728cc")]
+    ("oracle", "digest"), [(MIL, "6c9fe714b299"), (SVM, "076ae951f3d7"), (HARD, "df7dacd728cc")]
 )
 def test_the_problems_are_fixed_and_come_smallest_first(oracle, digest):
     """Answers that were computed elsewhere need --problems once this changes."""
