@@ -173,31 +173,25 @@ def svmplus_by_smo(C, gamma, y, X, X_star, X_test, eps=1e-3, **p):
     n, K, S = len(y), kernel(X, X, *ours), kernel(X_star, X_star, *theirs) / gamma
     H = np.block([[K * np.outer(y, y) + S, S], [S, S]])
     x, gradient = np.repeat([0.0, C], n), np.repeat([-1.0, 0], n)
-    groups = [np.flatnonzero(y > 0), np.flatnonzero(y < 0), n + np.arange(n)]
+    groups = np.array([np.r_[y > 0, 0 * y], np.r_[y < 0, 0 * y], np.repeat([0, 1], n)], bool)
+    outside = np.where(groups, 0, np.inf)  # hides from each group the variables of the others
     while True:
-        falling = np.where(x > 0, gradient, -np.inf)
-        up = [group[gradient[group].argmin()] for group in groups]
-        down = [group[falling[group].argmax()] for group in groups]
-        moves = [
-            *((falling[j] - gradient[i], [i, j], [1, -1]) for i, j in zip(up, down, strict=True)),
-            (
-                2 * falling[down[2]] - gradient[up[0]] - gradient[up[1]],
-                [*up[:2], down[2]],
-                [1, 1, -2],
-            ),
-            (
-                falling[down[0]] + falling[down[1]] - 2 * gradient[up[2]],
-                [*down[:2], up[2]],
-                [-1, -1, 2],
-            ),
-        ]
+        falling = np.where(x > 0, gradient, -np.inf) - outside
+        up, down = (gradient + outside).argmin(axis=1).tolist(), falling.argmax(axis=1).tolist()
+        low, high = [gradient.item(i) for i in up], [falling.item(g, down[g]) for g in range(3)]
+        moves = [(high[g] - low[g], [up[g], down[g]], [1, -1]) for g in range(3)]
+        moves.append((2 * high[2] - low[0] - low[1], [*up[:2], down[2]], [1, 1, -2]))
+        moves.append((high[0] + high[1] - 2 * low[2], [*down[:2], up[2]], [-1, -1, 2]))
         violation, where, direction = max(moves, key=lambda move: move[0])
         if violation < eps:
             break
-        change = direction @ H[where]
-        room = min(x[i] / -d for i, d in zip(where, direction, strict=True) if d < 0)
-        step = min(violation / max(change[where] @ direction, 1e-12), room)
-        x[where] += step * np.array(direction)
+        parts = list(zip(where, direction, strict=True))
+        change = np.dot(direction, H.take(where, axis=0))
+        curvature = sum(d * change.item(i) for i, d in parts)
+        room = min(x.item(i) / -d for i, d in parts if d < 0)
+        step = min(violation / max(curvature, 1e-12), room)
+        for i, d in parts:
+            x[i] += step * d
         gradient += step * change
     positive, negative = (gradient[group][x[group] > 0].mean() for group in groups[:2])
     b, b_star = (negative - positive) / 2, -(negative + positive) / 2
