@@ -103,6 +103,12 @@ def test_a_forgotten_alpha_sign_is_caught_when_alpha_is_far_below_c():
     assert certificate.alpha_sign > 0.1
 
 
+@pytest.mark.parametrize("value", [0, -1])
+def test_an_answer_with_nothing_positive_gets_the_trivial_lower_bound(value):
+    certificate = svmplus.certify(np.eye(2), np.eye(2), [-1, 1], [value] * 2, [value] * 2)
+    assert (certificate.ok, certificate.dual, certificate.gap) == (False, 0, 1)
+
+
 @given(gen.lupi_problems(), gen.seeds)
 def test_residuals_follow_their_definitions(p, seed):
     alpha, beta = np.random.default_rng(seed).normal(size=(2, len(p.y)))

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import strategies as gen
-from measures import peak_bytes
+from benchmarks.timing import peak_bytes
 from milkink import Bags, MILKink, barycenter_normal
 from optional import da, pd, sparse
 

@@ -9,7 +9,7 @@ import pytest
 import milkink
 import references as ref
 import strategies as gen
-from measures import peak_bytes
+from benchmarks.timing import peak_bytes
 from optional import pd, pl, sparse
 
 BAGS, Y = gen.gaussian_bags(0, n=4)

@@ -8,7 +8,7 @@ import pytest
 
 import references as ref
 import strategies as gen
-from measures import peak_bytes
+from benchmarks.timing import peak_bytes
 from optional import pd, sparse
 from svmplus import ConvergenceError, SVMPlus, certify, gram, solve, solve_linear
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import strategies as gen
-from measures import peak_bytes
+from benchmarks.timing import peak_bytes
 from optional import pd, pl
 from svmplus import SVMPlus
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import strategies as gen
-from measures import peak_bytes
+from benchmarks.timing import peak_bytes
 from milkink import Bags, MILKink, kinks
 from optional import arff, da, io, pd, pl
 from svmplus import SVMPlus, gram, solve, solve_linear

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import references as ref
 import strategies as gen
 import svmplus
-from measures import calls, peak_bytes
+from benchmarks.timing import peak_bytes
+from measures import calls
 from optional import sparse
 
 PRIMAL = {"kernel_x": "linear", "kernel_xstar": "linear", "solver": "primal"}

@@ -1,17 +1,7 @@
-"""What a call costs, counted and not timed."""
+"""The calls that our code makes to other libraries."""
 
 import contextlib
-import tracemalloc
 from unittest import mock
-
-
-def peak_bytes(call):
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 @contextlib.contextmanager
