@@ -204,7 +204,7 @@ def test_a_weighted_search_sends_the_weights_where_they_are_asked_for(in_fit, in
     search = GridSearchCV(model, {"C": [0.01, 3]}, cv=3)
     if in_score:  # a Pipeline's own score refuses to run if its last step declines weights
         pipeline = make_pipeline(FunctionTransformer(), model)
-        if sklearn.__version__.startswith("1.6."):  # which asks this of any Pipeline
+        if sklearn.__version__.startswith(("1.6.", "1.7.")):  # these ask this of any Pipeline
             pipeline.set_score_request(sample_weight=True)
         search = GridSearchCV(pipeline, {"svmplus__C": [0.01, 3]}, cv=3)
     search.fit(X, Y, X_star=X_STAR, sample_weight=WEIGHTS)
