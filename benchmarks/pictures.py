@@ -40,12 +40,13 @@ def _draw_bags(axes: Axes, bags: list[Array], y: Array, model: milkink.MILKink) 
         _dots(axes, X[:, 0], X[:, 1], label, 36, f"in a {name} bag")
     a = np.vstack([bag for bag, label in zip(bags, y, strict=True) if not label]).mean(axis=0)
     b = a + model.coef_ / model.M
-    axes.annotate("", b, a, arrowprops={"arrowstyle": "->", "lw": 2, "shrinkA": 6, "shrinkB": 6})
+    arrow = {"arrowstyle": "->", "lw": 2, "shrinkA": 6, "shrinkB": 6}
+    axes.annotate("", tuple(b), tuple(a), arrowprops=arrow)
     for name, point, label in (("a", a, False), ("b", b, True)):
         axes.scatter(point[0], point[1], 260, _COLOURS[label], marker="*", edgecolors="black")
         axes.annotate(
             name,
-            point,
+            tuple(point),
             (8, 6) if label else (8, -14),
             textcoords="offset points",
             size=15,

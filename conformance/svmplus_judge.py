@@ -57,7 +57,7 @@ def _reference(pickled: bytes) -> Reference:
     values = fitted.decision_function(np.vstack([p["X"], p["X_test"]]))
     w_is_zero = any("w = 0" in str(warning.message) for warning in caught)
     unit = 1.0 if w_is_zero else min(1.0, max(np.ptp(values), abs(values).max()))
-    return Reference(values[len(p["X"]) :], unit, fitted.solutions_[0])
+    return Reference(values[len(p["X"]) :], float(unit), fitted.solutions_[0])
 
 
 def reference(p: Problem, **changes: Any) -> Reference:

@@ -270,3 +270,16 @@ def test_noise_below_zero_is_clipped_where_a_cost_is_tiny(monkeypatch):
     solution = svmplus.solve(*data, C=C, solver="cvxpy")
     assert_optimal(data, solution, C, 1)
     assert solution.beta[0] == 0
+
+
+def test_noise_in_delta_is_removed_at_a_finite_theta(monkeypatch):
+    data, clarabel = standardised(0), svmplus._clarabel
+
+    def noisy(*arguments):
+        alpha, beta = clarabel(*arguments)
+        return alpha, beta + 1e-3
+
+    monkeypatch.setattr(svmplus, "_clarabel", noisy)
+    solution = svmplus.solve(*data, theta=1, solver="cvxpy")
+    assert solution.alpha.max() == pytest.approx(1)
+    assert solution.alpha + solution.beta == pytest.approx(1, abs=1e-12)
