@@ -185,3 +185,10 @@ def test_with_a_finite_theta_only_a_negative_xi_makes_b_star_fall_short():
     assert judge(theta=2, b_star=0.25).b_star_shortfall == 0
     assert judge(theta=2, b_star=-0.25).b_star_shortfall == 0.25
     assert judge(theta=2, b_star=0.25).primal == 3.5 - 4 * 0.25 + 2 * 4 * 0.25
+
+
+def test_at_a_finite_theta_b_is_the_best_for_the_b_star_that_is_given():
+    """With f = s = 0 and b* = 0.25, the negative point's zeta is 0.75 + b, the others' 0.75 - b."""
+    data = np.eye(3), np.eye(3), [-1, 1, 1]
+    certificate = svmplus.certify(*data, [0, 0, 0], [1, 1, 1], b_star=0.25, theta=2)
+    assert certificate.primal == pytest.approx(3 * 0.25 + 2 * 1.5)

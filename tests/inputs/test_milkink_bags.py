@@ -168,3 +168,7 @@ def test_a_stream_without_positions_is_iterated_and_a_missing_bag_is_not_hidden(
 def test_a_part_costs_what_its_own_rows_cost(ids, key):
     bags = Bags(np.zeros((400_000, 1)), ids)
     assert peak_bytes(lambda: bags[key]) < 20_000  # a number for each bag would take 800,000
+
+
+def test_an_empty_list_chooses_no_bag():
+    assert len(Bags(np.eye(3), [0, 0, 1])[[]]) == 0

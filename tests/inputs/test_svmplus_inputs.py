@@ -8,7 +8,7 @@ import pytest
 import strategies as gen
 from benchmarks.timing import peak_bytes
 from optional import pd, pl
-from svmplus import SVMPlus
+from svmplus import SVMPlus, gram
 
 X, Y, X_STAR = gen.noisy_points(0, n=30, n_star=1)
 X, X_STAR = (2 * X).round(), (2 * X_STAR).round()
@@ -85,3 +85,7 @@ def test_a_small_w_that_is_not_zero_gets_no_warning(C):
     with warnings.catch_warnings(record=True) as seen:
         SVMPlus(C=C).fit(X, Y, X_star=X_STAR)
     assert seen == []
+
+
+def test_a_list_of_huge_floats_is_read_as_floats():
+    assert gram([[1e20]], [[2.0]], kernel="linear").tolist() == [[2e20]]
