@@ -151,13 +151,13 @@ def _rescaled(rng: RandomState) -> Problem:
     return p
 
 
-def _other_units(rng: RandomState, unit: float, unit_star: float) -> Problem:
-    """With linear kernels, C and gamma go far out to make up for the units of X and X*."""
+def _other_units(rng: RandomState, unit: float) -> Problem:
+    """With linear kernels, C and gamma go far out to make up for the unit of X."""
     p = problem(rng, ("linear", "linear"))
-    for name, factor in (("X", unit), ("X_test", unit), ("X_star", unit_star)):
-        p[name] = (p[name] * factor).round(4)
-    p["C"] = float(f"{p['C'] / unit**2:.2g}")
-    p["gamma"] = float(f"{p['gamma'] * (unit_star / unit) ** 2:.2g}")
+    for name in ("X", "X_test"):
+        p[name] = (p[name] * unit).round(4)
+    for name in ("C", "gamma"):
+        p[name] = float(f"{p[name] / unit**2:.2g}")
     return p
 
 
@@ -193,8 +193,8 @@ def _families() -> Iterator[Iterator[Case]]:
     yield family("sorted labels", 3, _sorted)
     yield family("zeros and constant columns", 4, _flat)
     yield family("large and small features", 4, _rescaled)
-    yield family("large C and gamma", 3, partial(_other_units, unit=0.1, unit_star=1))
-    yield family("small C and gamma", 3, partial(_other_units, unit=10, unit_star=1))
+    yield family("large C and gamma", 3, partial(_other_units, unit=0.1))
+    yield family("small C and gamma", 3, partial(_other_units, unit=10))
     yield family("separable", 3, _separable)
 
 
