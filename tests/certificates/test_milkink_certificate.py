@@ -1,4 +1,4 @@
-"""`solve` and `certify` are exact: on every small pattern, on Fractions and on any floats."""
+"""`solve` and `certify` are exact: on Fractions and on any floats."""
 
 import dataclasses
 import math
@@ -11,62 +11,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import milkink
-import references as ref
 import strategies as gen
+from test_milkink import all_kinks, brute_force, error_8, subdifferential_10_11
 
 MAX = sys.float_info.max
-
-
-def patterns(room, level=0):
-    """Every way to put up to `room` alphas and betas on levels 0, 1, ..., leaving none empty."""
-    yield [], []
-    for size in range(1, room + 1):
-        for alpha, beta in patterns(room - size, level + 1):
-            for k in range(size + 1):
-                yield [level] * k + alpha, [-level] * (size - k) + beta
-
-
-def test_every_pattern_of_up_to_8_kinks_agrees_with_brute_force():
-    cases = [(alpha, beta) for alpha, beta in patterns(8) if alpha and beta]
-    assert len(cases) == 15_249
-    for alpha, beta in cases:
-        least, (low, high) = ref.brute_force(alpha, beta)
-        expected = milkink.Solution(
-            low if least else (low + high) / 2, (low, high), least, not least
-        )
-        assert milkink.solve(alpha, beta) == expected, (alpha, beta)
-        assert milkink.solve(alpha, beta, method="select") == expected, (alpha, beta)
-
-
-def test_select_equals_scan_on_large_arrays():
-    rng = np.random.default_rng(0)
-    for case in range(2000):
-        t = rng.normal(size=rng.integers(300, 5001))
-        t = t.round(2) if case % 4 == 0 else t
-        alpha, beta = np.split(t, [rng.integers(1, len(t))])
-        assert milkink.solve(alpha, beta, method="select") == milkink.solve(alpha, beta), case
-
-
-def test_scan_sorts_the_kinks_and_select_does_not(monkeypatch):
-    monkeypatch.setattr(np, "unique", lambda *a, **k: 1 / 0)
-    alpha, beta = np.random.default_rng(0).normal(size=(2, 50))
-    assert milkink.solve(alpha, beta, method="select").error > 0
-    with pytest.raises(ZeroDivisionError):
-        milkink.solve(alpha, beta, method="scan")
 
 
 @given(gen.kink_lists(gen.fractions), gen.fractions, gen.methods, st.sampled_from([-400, 0, 400]))
 def test_fractions_never_pass_through_a_float(kinks, gamma, method, power):
     scale = Fraction(10) ** power
     alpha, beta, gamma = [a * scale for a in kinks[0]], [b * scale for b in kinks[1]], gamma * scale
-    least, (low, high) = ref.brute_force(alpha, beta)
+    least, (low, high) = brute_force(alpha, beta)
     solution = milkink.solve(alpha, beta, method=method)
     certificate, e = milkink.certify(alpha, beta, gamma), milkink.error(alpha, beta, gamma)
     assert (solution.error, solution.interval) == (least, (low, high))
-    assert e == ref.error_8(alpha, beta, gamma)
+    assert e == error_8(alpha, beta, gamma)
     assert certificate == milkink.Certificate(
         ok=e == least,
-        subdifferential=ref.subdifferential_10_11(alpha, beta, gamma),
+        subdifferential=subdifferential_10_11(alpha, beta, gamma),
         interval=(low, high),
         distance=max(low - gamma, gamma - high, 0),
         excess=e - least,
@@ -85,15 +47,15 @@ def assert_rounds(value, exact):
 
 @given(gen.kink_lists(gen.floats), gen.floats, gen.methods)
 def test_floats_of_any_magnitude_agree_with_fractions(kinks, gamma, method):
-    least, (low, high) = ref.brute_force(*kinks)
+    least, (low, high) = brute_force(*kinks)
     solution, certificate = milkink.solve(*kinks, method=method), milkink.certify(*kinks, gamma)
     assert solution.interval == certificate.interval == (low, high)
     assert solution.gamma == (low if least else float((Fraction(low) + Fraction(high)) / 2))
     assert certificate.ok is (low <= gamma <= high)
-    assert milkink.subdifferential(*kinks, gamma) == ref.subdifferential_10_11(*kinks, gamma)
+    assert milkink.subdifferential(*kinks, gamma) == subdifferential_10_11(*kinks, gamma)
     assert_rounds(solution.error, least)
-    assert_rounds(milkink.error(*kinks, gamma), ref.error_8(*kinks, gamma))
-    assert_rounds(certificate.excess, ref.error_8(*kinks, gamma) - least)
+    assert_rounds(milkink.error(*kinks, gamma), error_8(*kinks, gamma))
+    assert_rounds(certificate.excess, error_8(*kinks, gamma) - least)
     assert_rounds(
         certificate.distance, abs(Fraction(gamma) - Fraction(sorted([low, gamma, high])[1]))
     )
@@ -102,7 +64,7 @@ def test_floats_of_any_magnitude_agree_with_fractions(kinks, gamma, method):
 def test_error_overflows_only_if_its_true_value_does():
     ulp = math.ulp(MAX)
     alpha = [MAX - 2 * ulp, 0.625 * ulp, 0.625 * ulp, 0.75 * ulp]  # each addition rounds up
-    assert milkink.error(alpha, [-1.0], 0.0) == ref.error_8(alpha, [-1.0], 0) == MAX
+    assert milkink.error(alpha, [-1.0], 0.0) == error_8(alpha, [-1.0], 0) == MAX
     assert milkink.error([MAX, MAX], [-1.0], 0.0) == math.inf
 
 
@@ -144,8 +106,8 @@ def test_no_result_is_minus_zero():
 
 @given(gen.kink_lists(gen.fractions), gen.fractions, st.fractions(0, 3))
 def test_tol_is_relative_to_the_largest_kink(kinks, gamma, tol):
-    low, high = ref.brute_force(*kinks)[1]
-    room = tol * max(map(abs, ref.all_kinks(*kinks)))
+    low, high = brute_force(*kinks)[1]
+    room = tol * max(map(abs, all_kinks(*kinks)))
     assert milkink.certify(*kinks, gamma, tol=tol).ok is (low - room <= gamma <= high + room)
     assert milkink.certify(*kinks, high + room, tol=tol)
 

@@ -9,15 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import references as ref
-import strategies as gen
 import svmplus
+import test_svmplus as paper
+from test_svmplus import noisy_points, objectives, primal_optimum, problems, rbf, seeds
 
 CASES = json.loads((Path(__file__).parents[1] / "data" / "svmplus-cases.json").read_text())
 each_case = pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
 
-# The worked example of test_svmplus_theorems.py, and its optimum.
-x, x_star = np.array([-1, 1, 0, 0]), np.array([0, 0, 1, 1])
-EXAMPLE = np.outer(x, x), np.outer(x_star, x_star), [-1, 1, -1, 1]
+# The worked example of the paper's test file, and its optimum.
+EXAMPLE = paper.EXAMPLE.data
 OPTIMUM = {"alpha": [0.25, 0.25, 1.75, 1.75], "beta": [0, 0, 0, 0], "b": 0, "b_star": 0.5}
 
 
@@ -40,8 +40,8 @@ def test_recorded_objectives_are_reproduced(case, solver):
 
 @each_case
 def test_other_programs_get_their_recorded_verdicts(case):
-    K = ref.rbf(case["X"], case["X"], case["gamma_x"])
-    K_star = ref.rbf(case["X_star"], case["X_star"], case["gamma_xstar"])
+    K = rbf(case["X"], case["X"], case["gamma_x"])
+    K_star = rbf(case["X_star"], case["X_star"], case["gamma_xstar"])
     for answer in case["answers"].values():
         for b in (answer["b"], None):
             given = case["y"], answer["alpha"], answer["beta"], b
@@ -94,8 +94,8 @@ def test_a_residual_equal_to_tol_passes():
 
 
 def test_a_forgotten_alpha_sign_is_caught_when_alpha_is_far_below_c():
-    X, y, _ = gen.noisy_points(0, n=12, shift=2)
-    data, C = (1e7 * ref.rbf(X, X, 0.05), np.eye(12), y), 100
+    X, y, _ = noisy_points(0, n=12, shift=2)
+    data, C = (1e7 * rbf(X, X, 0.05), np.eye(12), y), 100
     alpha, beta = ref.svmplus_dual_without_alpha_sign(*data, C, 1)
     certificate = svmplus.certify(*data, alpha, beta, C=C, tol=1e-4)
     assert abs(alpha).max() < 1e-6 * C
@@ -109,14 +109,14 @@ def test_an_answer_with_nothing_positive_gets_the_trivial_lower_bound(value):
     assert (certificate.ok, certificate.dual, certificate.gap) == (False, 0, 1)
 
 
-@given(gen.lupi_problems(), gen.seeds)
+@given(problems(), seeds)
 def test_residuals_follow_their_definitions(p, seed):
     alpha, beta = np.random.default_rng(seed).normal(size=(2, len(p.y)))
     b, b_star = np.random.default_rng(seed + 1).normal(scale=9, size=2)
     certificate = svmplus.certify(*p.data, alpha, beta, b, b_star, **p.costs)
-    *_, surplus, xi = ref.svmplus_values(*p.data, alpha, beta, b, b_star, **p.costs)
+    *_, surplus, xi = objectives(*p.data, alpha, beta, b, b_star, **p.costs)
     shortfall, delta = max(0, *-surplus, *-xi), alpha + beta - p.C
-    primal, *_ = ref.svmplus_values(*p.data, alpha, beta, b, b_star + shortfall, **p.costs)
+    primal, *_ = objectives(*p.data, alpha, beta, b, b_star + shortfall, **p.costs)
     expected = {
         "primal": primal,
         "gap": 1 - certificate.dual / primal,
@@ -129,7 +129,7 @@ def test_residuals_follow_their_definitions(p, seed):
     assert {name: getattr(certificate, name) for name in expected} == pytest.approx(expected)
 
 
-@given(gen.lupi_problems(), gen.seeds, st.floats(-30, 30))
+@given(problems(), seeds, st.floats(-30, 30))
 def test_biases_left_out_are_the_best_feasible_ones(p, seed, b):
     answer = np.random.default_rng(seed).random((2, len(p.y)))
     best = svmplus.certify(*p.data, *answer, **p.costs)
@@ -173,10 +173,7 @@ def test_an_alpha_above_its_cap_is_named_and_cannot_raise_the_lower_bound():
     certificate = judge(theta=1.25)
     assert certificate.alpha_bound == pytest.approx(1.75 / 1.25 - 1)
     assert "FAILS  alpha <= theta C" in str(certificate)
-    assert (
-        certificate.dual
-        <= ref.svmplus_primal(x[:, None], x_star[:, None], EXAMPLE[2], 1, 3, 1.25)[0]
-    )
+    assert certificate.dual <= primal_optimum(*paper.EXAMPLE, theta=1.25)[0]
     assert "holds  alpha <= theta C" in str(judge(theta=1.75))
     assert "theta" not in str(judge())
 

@@ -11,6 +11,15 @@ from hypothesis import strategies as st
 import references as ref
 import strategies as gen
 import svmplus
+from test_svmplus import (
+    exact_optimum,
+    exact_primal,
+    noisy_points,
+    primal_optimum,
+    problems,
+    seeds,
+    stationary_points,
+)
 
 
 @pytest.mark.parametrize(
@@ -30,8 +39,8 @@ def test_a_violation_within_tol_cannot_raise_the_lower_bound(x, K_star, y, alpha
 
 def verdicts_on(p, points, theta=np.inf):
     """Judge each point at two tolerances, and hold those that pass to the exact optimum."""
-    (optimum,) = {value for value, _, optimal in points if optimal}
-    for x in {tuple(map(float, x)) for _, x, _ in points}:
+    (optimum,) = {value for value, _, _, optimal in points if optimal}
+    for x in {tuple(map(float, x)) for _, _, x, _ in points}:
         answer = np.split(np.array(x), 2)
         for tol in (1e-3, 1e-6):
             certificate = svmplus.certify(*p.data, *answer, **p.costs, theta=theta, tol=tol)
@@ -48,7 +57,8 @@ def test_no_false_accept_among_the_optima_of_nearby_problems():
     @settings(max_examples=settings.default.max_examples // 2)
     @given(gen.hostile_problems())
     def search(p):
-        points = [v for pin in (None, 1, 3) for v in ref.svmplus_stationary_points(*p, pin)]
+        points = [*stationary_points(*exact_primal(p))]
+        points += [*ref.points_without_a_bias(p, 1), *ref.points_without_a_bias(p, 3)]
         verdicts.extend(verdicts_on(p, points))
 
     search()
@@ -62,9 +72,9 @@ def test_no_false_accept_at_a_finite_theta():
     @settings(max_examples=settings.default.max_examples // 2)
     @given(gen.hostile_problems(([-1, 1, 1], [-1, -1, 1])), st.sampled_from([1, 1.125, 1.25]))
     def search(p, theta):
-        points = list(ref.mixture_stationary_points(*p, theta))
+        points = list(ref.mixture_stationary_points(p, theta))
         verdicts.extend(verdicts_on(p, points, theta))
-        at_a_cap.append(any(ok and float(max(x[:3])) == theta * p.C for _, x, ok in points))
+        at_a_cap.append(any(ok and float(max(x[:3])) == theta * p.C for _, _, x, ok in points))
 
     search()
     assert 10 <= sum(verdicts) < len(verdicts) / 2
@@ -78,7 +88,7 @@ def test_what_a_solver_returns_is_the_exact_optimum():
     @settings(max_examples=settings.default.max_examples // 2)
     @given(gen.hostile_problems())
     def search(p):
-        optimum = next(value for value, _, optimal in ref.svmplus_stationary_points(*p) if optimal)
+        optimum = exact_optimum(p).value
         for solver, solve in {
             "cvxpy": lambda: svmplus.solve(*p.data, **p.costs, solver="cvxpy"),
             "numpy": lambda: svmplus.solve(*p.data, **p.costs, solver="numpy"),
@@ -110,7 +120,7 @@ def test_a_gram_matrix_that_was_centred_afterwards_is_accepted():
     assert svmplus.solve(H @ np.outer(x, x) @ H, np.eye(41), np.sign(x - 2)).certificate
 
 
-@given(gen.lupi_problems(), gen.seeds, st.sampled_from([1, 1.5, np.inf]))
+@given(problems(), seeds, st.sampled_from([1, 1.5, np.inf]))
 def test_the_dual_is_a_lower_bound_at_any_point(p, seed, theta):
     optimum = svmplus.solve(*p.data, **p.costs, theta=theta, solver="numpy")
     noise = np.random.default_rng(seed).normal(size=(2, len(p.y)))
@@ -162,11 +172,11 @@ def test_the_lower_bound_in_a_worked_case():
 @pytest.mark.parametrize("offset", [1e3, 1e7, 1e9])
 @pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
 def test_linear_fits_give_the_centred_result_at_any_offset(solver, offset):
-    X, y, X_star = gen.noisy_points(0)
+    X, y, X_star = noisy_points(0)
     X, X_star = X + offset - offset, X_star + offset - offset  # the digits that survive the offset
     model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver)
     model.fit(X + offset, y, X_star=X_star - offset)
-    value, w, w_star = ref.svmplus_primal(X, X_star, y, 1, 1)
+    value, w, w_star, _ = primal_optimum(X, X_star, y, 1, 1)
     (s,), xi = model.solutions_, model.slack(X_star - offset)
     assert s.certificate.primal == pytest.approx(value, rel=2e-6)
     assert model.coef_[0] == pytest.approx(w, abs=1e-3)
@@ -177,7 +187,7 @@ def test_linear_fits_give_the_centred_result_at_any_offset(solver, offset):
 
 @pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
 def test_one_far_column_among_near_ones_is_centred(solver):
-    X, y, X_star = gen.noisy_points(0)
+    X, y, X_star = noisy_points(0)
     model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver)
     near = model.fit(X, y, X_star=X_star).coef_
     assert model.fit(X + np.eye(4)[1] * 1e9, y, X_star=X_star).coef_ == pytest.approx(

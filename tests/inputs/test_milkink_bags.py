@@ -13,6 +13,7 @@ import strategies as gen
 from benchmarks.timing import peak_bytes
 from milkink import Bags, MILKink, barycenter_normal
 from optional import da, pd, sparse
+from test_milkink import gaussian_bags
 
 IDS = np.array([7, 3, 7, 5, 3, 3, 9, 7])
 X = np.column_stack([np.arange(8.0), IDS])
@@ -64,7 +65,7 @@ def test_bags_iterate_and_print():
         bags[[4]]
 
 
-BAGS, Y = gen.gaussian_bags(0)
+BAGS, Y = gaussian_bags(0)
 
 
 def test_a_data_set_is_read_twice_to_fit_and_once_to_predict():

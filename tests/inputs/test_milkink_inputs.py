@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import milkink
-import references as ref
 import strategies as gen
 from benchmarks.timing import peak_bytes
 from optional import pd, pl, sparse
+from test_milkink import barycenters, brute_force, gaussian_bags, kinks_6_7
 
-BAGS, Y = gen.gaussian_bags(0, n=4)
+BAGS, Y = gaussian_bags(0, n=4)
 BAGS = [(3 * bag).round() for bag in BAGS]
 X, IDS = np.concatenate(BAGS), np.repeat(np.arange(len(BAGS)), list(map(len, BAGS)))
 # Each bag's first row, then each bag's second and so on: mixed rows, the same order of bags.
@@ -33,11 +33,11 @@ def through_parquet(bags):
 
 def assert_fits_as_the_paper_says(given, bags, y):
     bags = [np.asarray(bag, dtype=float) for bag in bags]
-    a, b = np.array(ref.barycenters(bags, y), dtype=float)
+    a, b = np.array(barycenters(bags, y), dtype=float)
     for formulation in (1, 2):
         model = milkink.MILKink(formulation=formulation).fit(given, y)
-        alpha, beta = ref.kinks_6_7(bags, y, 1e6 * (b - a), formulation)
-        least, (low, high) = ref.brute_force(alpha, beta)
+        alpha, beta = kinks_6_7(bags, y, 1e6 * (b - a), formulation)
+        least, (low, high) = brute_force(alpha, beta)
         expected = [
             bag @ (1e6 * (b - a)) - float(low if least else (low + high) / 2) for bag in bags
         ]
@@ -140,7 +140,7 @@ def test_a_series_of_labels_in_the_order_of_the_bags_is_accepted():
 def test_a_given_normal_is_taken_as_it_is_and_copied():
     w = np.array([1.0, 0, 2, -1])
     model = milkink.MILKink(normal=w, method="select").fit(BAGS, Y)
-    assert model.solution_.interval == ref.brute_force(*ref.kinks_6_7(BAGS, Y, w, 1))[1]
+    assert model.solution_.interval == brute_force(*kinks_6_7(BAGS, Y, w, 1))[1]
     assert model.coef_.tolist() == w.tolist()
     assert not np.shares_memory(model.coef_, w)
 

@@ -6,14 +6,13 @@ import sys
 import numpy as np
 import pytest
 
-import references as ref
-import strategies as gen
 from benchmarks.timing import peak_bytes
 from optional import pd, sparse
 from svmplus import ConvergenceError, SVMPlus, certify, gram, solve, solve_linear
+from test_svmplus import noisy_points, rbf
 
-X, Y, X_STAR = gen.noisy_points(0, n=20)
-K, ONES = ref.rbf(X, X, 1), np.ones(20)
+X, Y, X_STAR = noisy_points(0, n=20)
+K, ONES = rbf(X, X, 1), np.ones(20)
 NAN, INF = np.nan, np.inf
 WIDE = np.full((20, 1999), NAN)  # refused for its width before it is read
 PRIMAL = {"kernel_x": "linear", "kernel_xstar": "linear", "solver": "primal"}

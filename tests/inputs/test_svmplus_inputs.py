@@ -5,12 +5,12 @@ import warnings
 import numpy as np
 import pytest
 
-import strategies as gen
 from benchmarks.timing import peak_bytes
 from optional import pd, pl
 from svmplus import SVMPlus, gram
+from test_svmplus import noisy_points
 
-X, Y, X_STAR = gen.noisy_points(0, n=30, n_star=1)
+X, Y, X_STAR = noisy_points(0, n=30, n_star=1)
 X, X_STAR = (2 * X).round(), (2 * X_STAR).round()
 FORMS = {
     "lists": lambda A: A.tolist(),
@@ -61,7 +61,7 @@ def test_a_fitted_model_ignores_later_changes_to_data_and_settings(model):
 
 
 def test_prediction_does_not_hold_test_size_times_training_size():
-    A, y, B = gen.noisy_points(0, n=200)
+    A, y, B = noisy_points(0, n=200)
     model, many = SVMPlus(solver="numpy").fit(A, y, X_star=B), np.tile(A, (500, 1))
     scores, peak = model.decision_function(many), peak_bytes(lambda: model.predict(many))
     assert peak < 8 * len(many) * len(A) / 4

@@ -12,8 +12,10 @@ from benchmarks.timing import peak_bytes
 from milkink import Bags, MILKink, kinks
 from optional import arff, da, io, pd, pl
 from svmplus import SVMPlus, gram, solve, solve_linear
+from test_milkink import gaussian_bags
+from test_svmplus import noisy_points
 
-X, Y, X_STAR = gen.noisy_points(0, n=30)
+X, Y, X_STAR = noisy_points(0, n=30)
 IDS, NAMES = np.arange(30), list("abcd")
 TABLES = {
     "pandas": lambda A, names: pd.DataFrame(A, columns=names),
@@ -131,7 +133,7 @@ def test_rows_in_another_order_get_a_warning(call, name):
     call(pd.DataFrame(X, index=IDS + 1), lambda values: shuffled(values).sort_index())
 
 
-BAGS, LABELS = gen.gaussian_bags(0, n=6, bags=20)
+BAGS, LABELS = gaussian_bags(0, n=6, bags=20)
 
 
 def padded(side, bags=BAGS):

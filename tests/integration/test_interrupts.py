@@ -5,12 +5,13 @@ import sys
 
 import pytest
 
-import strategies as gen
 from milkink import MILKink
 from svmplus import SVMPlus
+from test_milkink import gaussian_bags
+from test_svmplus import noisy_points
 
-BAGS, LABELS = gen.gaussian_bags(0)
-X, Y, X_STAR = gen.noisy_points(0, n=6)
+BAGS, LABELS = gaussian_bags(0)
+X, Y, X_STAR = noisy_points(0, n=6)
 
 
 def states_during(fit, model):

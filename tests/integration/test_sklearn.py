@@ -6,9 +6,10 @@ import sys
 import numpy as np
 import pytest
 
-import strategies as gen
 from milkink import Bags, MILKink
 from svmplus import SVMPlus
+from test_milkink import gaussian_bags
+from test_svmplus import noisy_points
 
 sklearn = pytest.importorskip("sklearn")
 from sklearn.base import clone, is_classifier
@@ -26,10 +27,11 @@ from sklearn.model_selection import (
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.svm import SVC
 
-BAGS, LABELS = gen.gaussian_bags(0, bags=30)
+BAGS, LABELS = gaussian_bags(0, bags=30)
 TABLE = Bags(np.concatenate(BAGS), np.repeat(np.arange(30), list(map(len, BAGS))))
-X, Y, X_STAR = gen.noisy_points(0, n=45)
+X, Y, X_STAR = noisy_points(0, n=45)
 
 
 @pytest.fixture(autouse=True, params=[False, True], ids=["no routing", "routing"])
@@ -218,3 +220,17 @@ def test_a_request_may_rename_an_argument_but_not_invent_one():
         assert pipeline.fit(X, Y, biopsy=X_STAR).score(X, Y) > 0.8
         with pytest.raises(TypeError, match="score takes no X_star"):
             SVMPlus().set_score_request(X_star=True)
+
+
+@pytest.mark.parametrize("C", [1e-3, 2])  # at the first b is not unique, and both take the midpoint
+@pytest.mark.parametrize(
+    ("solver", "kernel", "n"),
+    [("cvxpy", "rbf", 40), ("numpy", "rbf", 40), ("numpy", "rbf", 250), ("primal", "linear", 90)],
+)
+def test_theta_1_gives_what_svc_gives(solver, kernel, n, C):
+    A, y, A_star = noisy_points(1, n)
+    weights = 1.0 + np.arange(n) % 2
+    svc = SVC(C=C, kernel=kernel, gamma=0.3, tol=1e-10).fit(A, y, sample_weight=weights)
+    model = SVMPlus(C=C, theta=1, kernel_x=kernel, kernel_xstar=kernel, gamma_x=0.3)
+    model.set_params(solver=solver, tol=1e-8).fit(A, y, X_star=A_star, sample_weight=weights)
+    assert model.decision_function(A) == pytest.approx(svc.decision_function(A), abs=1e-4)

@@ -28,7 +28,7 @@ def test_milkink_of_0_1_0(stored):
 
 
 def test_svmplus_of_0_1_0(stored):
-    """The worked example of test_svmplus_theorems.py, with labels "no" and "yes"."""
+    """The worked example of test_svmplus.py, with labels "no" and "yes"."""
     model = stored[1]
     assert model.decision_function([[4]]) == pytest.approx([2], abs=1e-5)
     assert model.predict([[-1], [1]]).tolist() == ["no", "yes"]

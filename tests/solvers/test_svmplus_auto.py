@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import strategies as gen
 import svmplus
 from measures import calls
 from optional import sparse
 from svmplus import ConvergenceError, SVMPlus
+from test_svmplus import noisy_points
 
 LINEAR = {"kernel_x": "linear", "kernel_xstar": "linear"}
 
 
 def fit(n, form=np.asarray, **settings):
-    X, y, X_star = gen.noisy_points(0, n)
+    X, y, X_star = noisy_points(0, n)
     return SVMPlus(**settings).fit(form(X), y, X_star=X_star)
 
 
@@ -58,7 +58,7 @@ def test_solver_tells_which_ran(n, settings, solver):
 
 @pytest.mark.parametrize("settings", [{}, LINEAR])
 def test_all_that_a_default_fit_shows_is_what_cvxpy_gives(settings):
-    X, y, X_star = gen.noisy_points(0, 230)
+    X, y, X_star = noisy_points(0, 230)
     auto, named = fit(230, **settings), fit(230, **settings, solver="cvxpy")
     assert auto.solver_ != "cvxpy"
     assert auto.decision_function(X) == pytest.approx(named.decision_function(X), abs=1e-4)

@@ -5,16 +5,15 @@ import itertools
 import numpy as np
 import pytest
 
-import references as ref
-import strategies as gen
 import svmplus
 from measures import calls
+from test_svmplus import noisy_points, objectives, rbf
 
-X, y, X_star = gen.noisy_points(0, n=30)
+X, y, X_star = noisy_points(0, n=30)
 KERNELS = {
     "linear": lambda A, degree, gamma: A @ A.T,
     "poly": lambda A, degree, gamma: (1 + A @ A.T) ** degree,
-    "rbf": lambda A, degree, gamma: ref.rbf(A, A, gamma),
+    "rbf": lambda A, degree, gamma: rbf(A, A, gamma),
 }
 
 
@@ -38,7 +37,7 @@ def test_kernels_follow_their_definitions(settings, expected):
 )
 def test_rbf_distances_do_not_cancel(offset):
     A = X + offset
-    np.testing.assert_allclose(svmplus.gram(A[:20], A), ref.rbf(A[:20], A, 1), rtol=0, atol=1e-13)
+    np.testing.assert_allclose(svmplus.gram(A[:20], A), rbf(A[:20], A, 1), rtol=0, atol=1e-13)
 
 
 @pytest.mark.parametrize(("kernel", "kernel_star"), list(itertools.product(KERNELS, repeat=2)))
@@ -51,9 +50,7 @@ def test_kernels_are_chosen_separately_for_x_and_x_star(kernel, kernel_star):
     ).fit(X, y, X_star=X_star)
     K, K_star = KERNELS[kernel](X, 2, 0.2), KERNELS[kernel_star](X_star, 3, 0.7)
     (s,) = model.solutions_
-    primal, dual, surplus, xi = ref.svmplus_values(
-        K, K_star, y, s.alpha, s.beta, s.b, s.b_star, 2, 0.5
-    )
+    primal, dual, surplus, xi = objectives(K, K_star, y, s.alpha, s.beta, s.b, s.b_star, 2, 0.5)
     assert primal == pytest.approx(dual, rel=2e-6)
     assert model.slack(X_star) == pytest.approx(xi, abs=1e-6)
     assert y * model.decision_function(X) == pytest.approx(surplus + 1 - xi, abs=1e-6)
@@ -66,13 +63,13 @@ def test_scale_is_one_over_features_times_variance():
 
 def test_a_callable_kernel_trains_as_the_named_one_does():
     named = svmplus.SVMPlus(gamma_x=0.2).fit(X, y, X_star=X_star)
-    given = svmplus.SVMPlus(kernel_x=lambda A, B: ref.rbf(A, B, 0.2)).fit(X, y, X_star=X_star)
+    given = svmplus.SVMPlus(kernel_x=lambda A, B: rbf(A, B, 0.2)).fit(X, y, X_star=X_star)
     assert given.decision_function(X[:7]) == pytest.approx(named.decision_function(X[:7]), abs=1e-6)
 
 
 def test_rbf_in_several_blocks():
     A = np.random.default_rng(0).normal(size=(600, 2))
-    np.testing.assert_allclose(svmplus.gram(A, A[:300]), ref.rbf(A, A[:300], 1), atol=1e-13)
+    np.testing.assert_allclose(svmplus.gram(A, A[:300]), rbf(A, A[:300], 1), atol=1e-13)
 
 
 @pytest.mark.parametrize(("kernel", "checks"), [("rbf", 0), (lambda A, B: A @ B.T, 1)])
@@ -86,9 +83,9 @@ def test_only_a_callable_kernel_is_factorised_to_check_it(kernel, checks):
 
 def test_a_callable_kernel_sees_the_same_rows_in_prediction_as_in_training():
     def scaled(A, B):
-        return ref.rbf(A, B, 1 / (B.shape[1] * B.var()))
+        return rbf(A, B, 1 / (B.shape[1] * B.var()))
 
-    A, labels, A_star = gen.noisy_points(0, n=80, shift=1.5)
+    A, labels, A_star = noisy_points(0, n=80, shift=1.5)
     given = svmplus.SVMPlus(kernel_x=scaled, kernel_xstar=scaled, solver="numpy")
     named = svmplus.SVMPlus(solver="numpy").fit(A, labels, X_star=A_star)
     given.fit(A, labels, X_star=A_star)

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import references as ref
 import strategies as gen
 import svmplus
 from benchmarks.timing import peak_bytes
 from measures import calls
 from optional import sparse
+from test_svmplus import noisy_points, problems, rbf
 
 PRIMAL = {"kernel_x": "linear", "kernel_xstar": "linear", "solver": "primal"}
 AWKWARD = {
@@ -40,7 +40,7 @@ def assert_certified(Z, Z_star, y, C, gamma, s, tol=1e-6):
 
 
 @ignore_w_zero
-@given(gen.lupi_problems(), awkward, awkward)
+@given(problems(), awkward, awkward)
 def test_primal_solver_agrees_with_the_cvxpy_dual(p, change, change_star):
     p = p._replace(Z=change(p.Z), Z_star=change_star(p.Z_star))
     primal, dual = (
@@ -56,8 +56,8 @@ def test_primal_solver_agrees_with_the_cvxpy_dual(p, change, change_star):
 @ignore_w_zero
 @pytest.mark.parametrize("kind", ["informative", "noise", "separable", "many"])
 def test_the_whole_grid_is_certified_in_few_steps(kind):
-    X, y, X_star = gen.noisy_points(0, n=1000, shift=3 if kind == "separable" else 0.7)
-    X_star = {"noise": X_star[:, 1:], "many": ref.rbf(X_star, X_star[:30], 0.5)}.get(kind, X_star)
+    X, y, X_star = noisy_points(0, n=1000, shift=3 if kind == "separable" else 0.7)
+    X_star = {"noise": X_star[:, 1:], "many": rbf(X_star, X_star[:30], 0.5)}.get(kind, X_star)
     with calls(np.linalg, "cholesky") as steps:
         for C, gamma in itertools.product([1e-3, 0.1, 10, 1e3], repeat=2):
             s = svmplus.solve_linear(X, X_star, y, C=C, gamma=gamma)
@@ -66,7 +66,7 @@ def test_the_whole_grid_is_certified_in_few_steps(kind):
 
 
 def test_a_loose_tol_stops_early_and_one_out_of_reach_raises():
-    X, y, X_star = gen.noisy_points(0, n=300)
+    X, y, X_star = noisy_points(0, n=300)
     assert 1e-5 < svmplus.solve_linear(X, X_star, y, tol=1e-2).certificate.gap <= 1e-2
     with pytest.raises(svmplus.ConvergenceError, match=r"(?s)'primal' did not reach.*FAILS"):
         svmplus.solve_linear(X, X_star, y, tol=1e-30)
@@ -74,13 +74,13 @@ def test_a_loose_tol_stops_early_and_one_out_of_reach_raises():
 
 @pytest.mark.parametrize("scale", [1e100, 1e200])
 def test_features_out_of_range_raise(scale):
-    X, y, X_star = gen.noisy_points(0)
+    X, y, X_star = noisy_points(0)
     with pytest.raises(svmplus.ConvergenceError, match="standardise"):
         svmplus.solve_linear(X * scale, X_star * scale, y)
 
 
 def test_a_singular_newton_matrix_is_damped_until_it_factorises():
-    X, y, X_star = gen.noisy_points(0, n=2000)
+    X, y, X_star = noisy_points(0, n=2000)
     twins = np.tile(X, 30) * 1e5
     s = svmplus.solve_linear(twins, X_star, y, tol=1e-4)
     hard = svmplus.solve_linear(X * 1e3, X_star, y, tol=1e-4)
@@ -88,14 +88,14 @@ def test_a_singular_newton_matrix_is_damped_until_it_factorises():
 
 
 def test_solve_linear_warns_when_w_is_zero():
-    X, y, X_star = gen.noisy_points(0, n=200, shift=0.3)
+    X, y, X_star = noisy_points(0, n=200, shift=0.3)
     with pytest.warns(UserWarning, match="class 1 has w = 0") as seen:
         assert abs(svmplus.solve_linear(X, X_star[:, 1], y).w).max() < 1e-4
     assert [w.filename for w in seen] == [__file__]
 
 
 def test_solve_linear_returns_biases_about_the_given_origin():
-    X, y, X_star = gen.noisy_points(0)
+    X, y, X_star = noisy_points(0)
     problem = X + 50, X_star - 70, y
     assert_certified(*problem, 1, 1, svmplus.solve_linear(*problem, tol=1e-9))
 
@@ -116,7 +116,7 @@ FORMS = {
 
 @pytest.fixture(scope="module")
 def many():
-    X, y, X_star = gen.noisy_points(0, n=12_000)
+    X, y, X_star = noisy_points(0, n=12_000)
     X = np.column_stack([X, np.random.default_rng(1).random((len(X), 96)) < 0.05])
     X, X_star = (4 * X).round(), (4 * X_star).round()
     model = svmplus.SVMPlus(**PRIMAL, max_points=10).fit(X, y, X_star=X_star)
@@ -148,13 +148,13 @@ def test_several_classes_give_what_the_dual_solver_gives():
 
 
 def test_a_finite_theta_needs_under_500_bytes_a_point():
-    X, y, X_star = gen.noisy_points(0, n=40_000)
+    X, y, X_star = noisy_points(0, n=40_000)
     model = svmplus.SVMPlus(**PRIMAL, theta=2)
     assert peak_bytes(lambda: model.fit(X, y, X_star=X_star)) < 500 * len(y)
 
 
 def test_the_warning_of_w_zero_names_a_theta_that_cures_it():
-    X, y, X_star = gen.noisy_points(0, n=200, shift=0.5)
+    X, y, X_star = noisy_points(0, n=200, shift=0.5)
     with pytest.warns(UserWarning, match="use theta=2, so"):
         svmplus.solve_linear(X, X_star[:, 1], y)
     assert np.linalg.norm(svmplus.solve_linear(X, X_star[:, 1], y, theta=2).w) > 0.1

@@ -9,15 +9,16 @@ from hypothesis import given
 import references as ref
 import strategies as gen
 from svmplus import SVMPlus, certify, solve, solve_linear
+from test_svmplus import noisy_points, objectives, primal_optimum, problems, rbf, seeds
 
 LINEAR = {"kernel_x": "linear", "kernel_xstar": "linear"}
 
 
 @pytest.mark.filterwarnings("ignore:.*w = 0")
-@given(gen.lupi_problems(), gen.seeds)
+@given(problems(), seeds)
 def test_one_cost_per_point_gives_the_weighted_primal(p, seed):
     p = p._replace(C=p.C * 10 ** np.random.default_rng(seed).uniform(-1, 1, len(p.y)))
-    value, *_ = ref.svmplus_primal(*p)
+    value, *_ = primal_optimum(*p)
     duals = [solve(*p.data, **p.costs, solver=solver) for solver in ("cvxpy", "numpy")]
     for s in (*duals, solve_linear(*p[:3], **p.costs)):
         assert s.certificate.primal == pytest.approx(value, rel=2e-6, abs=1e-7)
@@ -31,7 +32,7 @@ def test_beta_is_held_to_its_own_cost():
 def test_the_working_set_takes_unequal_costs():
     p = gen.Large(0, 400, 0.5, "rbf", "rbf", np.resize([20, 1, 0.1], 400), 1)
     s = solve(*p.data, **p.costs, solver="numpy")
-    primal, dual, *_ = ref.svmplus_values(*p.data, s.alpha, s.beta, s.b, s.b_star, **p.costs)
+    primal, dual, *_ = objectives(*p.data, s.alpha, s.beta, s.b, s.b_star, **p.costs)
     assert (gen.path(s, p.C), primal) == ("working set", pytest.approx(dual, rel=1e-6))
 
 
@@ -41,7 +42,7 @@ def test_the_working_set_takes_unequal_costs():
 @pytest.mark.parametrize("theta", [1.5, np.inf])
 def test_weight_2_repeats_a_row_and_weight_0_drops_it(settings, theta):
     settings = settings | {"theta": theta}
-    X, y, X_star = gen.noisy_points(0)
+    X, y, X_star = noisy_points(0)
     weights = np.arange(40) % 3
     X[0], y[3] = 1e6, 7  # dropped rows leave no trace in "scale" or in the classes
     rows = np.repeat(np.arange(40), weights)
@@ -59,7 +60,7 @@ def test_weight_2_repeats_a_row_and_weight_0_drops_it(settings, theta):
 
 
 def test_weights_multiply_the_costs():
-    X, y, X_star = gen.noisy_points(0)
+    X, y, X_star = noisy_points(0)
     C, weights = np.linspace(1, 3, 40), np.linspace(2, 0.5, 40)
     one = SVMPlus(C=C, **LINEAR).fit(X, y, X_star=X_star, sample_weight=weights)
     assert one.coef_ == pytest.approx(
@@ -71,7 +72,7 @@ def test_weights_multiply_the_costs():
 @pytest.mark.parametrize("solver", ["cvxpy", "numpy"])
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])
 def test_dropped_rows_move_no_decision_by_more_than_a_millionth_at_any_tol(kernel, solver, tol):
-    X, y, X_star = gen.noisy_points(0, n=150, shift=1.5)
+    X, y, X_star = noisy_points(0, n=150, shift=1.5)
     model = SVMPlus(kernel_x=kernel, gamma_x=1 / 4, gamma_xstar=1 / 2, solver=solver, tol=tol)
     (s,) = model.fit(X, y, X_star=X_star).solutions_
     whole = ref.KERNELS[kernel](X) @ (s.alpha * y) + s.b
@@ -87,10 +88,10 @@ def test_dropped_rows_move_no_decision_by_more_than_a_millionth_at_any_tol(kerne
 
 @pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
 def test_linear_kernels_keep_hyperplanes_and_no_rows(solver):
-    X, y, X_star = gen.noisy_points(0)
+    X, y, X_star = noisy_points(0)
     model = SVMPlus(**LINEAR, solver=solver).fit(X, y, X_star=X_star)
     assert (model.coef_.shape, model.intercept_.shape) == ((1, 4), (1,))
-    assert model.coef_[0] == pytest.approx(ref.svmplus_primal(X, X_star, y, 1, 1)[1], abs=1e-3)
+    assert model.coef_[0] == pytest.approx(primal_optimum(X, X_star, y, 1, 1)[1], abs=1e-3)
     assert model.decision_function(X) == pytest.approx(X @ model.coef_[0] + model.intercept_)
     assert model.support_.tolist() == np.flatnonzero(model.solutions_[0].alpha > 1e-3).tolist()
     stored = pickle.dumps(model)
@@ -112,7 +113,7 @@ def test_the_support_of_a_linear_model_does_not_depend_on_the_scale_of_alpha(C):
 
 
 def test_a_slack_of_zero_keeps_one_row_of_x_star():
-    X, y, X_star = gen.noisy_points(0, shift=3)
+    X, y, X_star = noisy_points(0, shift=3)
     model = SVMPlus(C=1e3, gamma=1e-4, kernel_x="linear", solver="numpy")
     stored = pickle.dumps(model.fit(X, y, X_star=X_star))
     assert sum(row.tobytes() in stored for row in X_star) == 1
@@ -127,7 +128,7 @@ def test_pruning_changes_no_prediction_where_f_is_tiny(solver, C, tol):
     X, y, X_star = gen.cancer()
     model = SVMPlus(C=C, tol=tol, solver=solver).fit(X[:300], y[:300], X_star=X_star[:300])
     (s,) = model.solutions_
-    whole = ref.rbf(X[300:], X[:300], model.gamma_x_) @ (s.alpha * y[:300]) + s.b
+    whole = rbf(X[300:], X[:300], model.gamma_x_) @ (s.alpha * y[:300]) + s.b
     assert abs(model.decision_function(X[300:]) - whole).max() <= 1e-5 * np.ptp(whole)
     assert model.score(X[300:], y[300:]) > 0.85
 
@@ -140,7 +141,7 @@ def test_decaying_weights_are_certified(solver, n, decay, theta):
     weights = decay ** np.arange(n)
     model = SVMPlus(**LINEAR, theta=theta, solver=solver)
     (s,) = model.fit(X, y, X_star=X_star, sample_weight=weights).solutions_
-    value, *_ = ref.svmplus_primal(X, X_star, y, weights, 1, theta)
+    value, *_ = primal_optimum(X, X_star, y, weights, 1, theta)
     assert s.certificate.primal == pytest.approx(value, rel=1e-5)
 
 
@@ -157,14 +158,14 @@ def test_a_tiny_weight_acts_like_0_only_with_a_finite_theta():
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("kernel", ["rbf", "poly", lambda A, B: ref.rbf(A, B, 0.25)])
+@pytest.mark.parametrize("kernel", ["rbf", "poly", lambda A, B: rbf(A, B, 0.25)])
 def test_support_vectors_and_dual_coef_give_the_decision(kernel, classes):
-    X, _, X_star = gen.noisy_points(0, shift=1.5)
+    X, _, X_star = noisy_points(0, shift=1.5)
     y, weights = np.argsort(X[:, 0]).argsort() * classes // 40, np.arange(40) % 7
     model = SVMPlus(kernel_x=kernel, gamma_x=0.25, solver="numpy")
     model.fit(X, y, X_star=X_star, sample_weight=weights)
     rows = model.support_vectors_
-    K = (1 + X @ rows.T) ** 3 if kernel == "poly" else ref.rbf(X, rows, 0.25)
+    K = (1 + X @ rows.T) ** 3 if kernel == "poly" else rbf(X, rows, 0.25)
     by_hand = K @ model.dual_coef_.T + model.intercept_
     assert by_hand.squeeze() == pytest.approx(model.decision_function(X))
     assert rows.tolist() == X[model.support_].tolist()
@@ -182,7 +183,7 @@ def test_support_vectors_and_dual_coef_give_the_decision(kernel, classes):
     ],
 )
 def test_a_missing_attribute_says_why(settings, name, message):
-    X, y, X_star = gen.noisy_points(0)
+    X, y, X_star = noisy_points(0)
     with pytest.raises(AttributeError, match=f"{name} needs a fit; call fit"):
         getattr(SVMPlus(), name)
     with pytest.raises(AttributeError, match=message):
@@ -191,7 +192,7 @@ def test_a_missing_attribute_says_why(settings, name, message):
 
 @pytest.mark.parametrize(("kernel", "name"), [("linear", "coef_"), ("rbf", "dual_coef_")])
 def test_writing_into_the_coefficients_changes_the_model(kernel, name):
-    X, y, X_star = gen.noisy_points(0)
+    X, y, X_star = noisy_points(0)
     model = SVMPlus(kernel_x=kernel, solver="numpy").fit(X, y, X_star=X_star)
     before, b = model.decision_function(X), model.intercept_.item()
     getattr(model, name)[:] *= 2

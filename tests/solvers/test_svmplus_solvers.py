@@ -16,19 +16,20 @@ import references as ref
 import strategies as gen
 import svmplus
 from measures import calls
+from test_svmplus import Problem, noisy_points, objectives, primal_optimum, problems, rbf
 
 each_solver = pytest.mark.parametrize("solver", ["cvxpy", "numpy"])
 
 
 def standardised(seed, kernel="rbf", kernel_star="rbf", n=64, **options):
     """Gram matrices and labels of n points and 6 repeats."""
-    X, y, X_star = (A[np.arange(n + 6) % n] for A in gen.noisy_points(seed, n, **options))
+    X, y, X_star = (A[np.arange(n + 6) % n] for A in noisy_points(seed, n, **options))
     X, X_star = ((A - A.mean(axis=0)) / A.std(axis=0) for A in (X, X_star))
     return ref.KERNELS[kernel](X), ref.KERNELS[kernel_star](X_star), y
 
 
 def assert_optimal(data, s, C, gamma, tol=1e-6):
-    primal, dual, surplus, xi = ref.svmplus_values(*data, s.alpha, s.beta, s.b, s.b_star, C, gamma)
+    primal, dual, surplus, xi = objectives(*data, s.alpha, s.beta, s.b, s.b_star, C, gamma)
     assert abs(primal - dual) <= 1.1 * tol * primal
     assert min(surplus.min(), xi.min()) >= -1e-7
 
@@ -46,7 +47,7 @@ def test_95_percent_of_the_grid_is_certified_and_the_rest_raises(solver, kernel,
     assert raised <= 0.05 * 49
 
 
-@given(gen.lupi_problems())
+@given(problems())
 def test_numpy_solver_agrees_with_cvxpy(p):
     one, other = (svmplus.solve(*p.data, **p.costs, solver=s) for s in ("cvxpy", "numpy"))
     assert other.certificate.dual == pytest.approx(one.certificate.dual, rel=2e-6)
@@ -78,13 +79,13 @@ def test_ordinary_problems_need_no_retry(p):
     assert gen.path(solution, p.C) == "working set"
 
 
-@pytest.mark.parametrize("problems", [gen.separable_problems, gen.extreme_problems])
-def test_most_extreme_problems_end_in_the_optimum_and_the_rest_in_an_error(problems):
+@pytest.mark.parametrize("extreme", [gen.separable_problems, gen.extreme_problems])
+def test_most_extreme_problems_end_in_the_optimum_and_the_rest_in_an_error(extreme):
     """Rounding is as large as tol here, so the bound is the certificate's promise of 5 tol."""
     solved = []
 
     @settings(max_examples=10)
-    @given(problems)
+    @given(extreme)
     def attempt(p):
         with contextlib.suppress(svmplus.ConvergenceError):
             solution = svmplus.solve(*p.data, **p.costs, solver="numpy")
@@ -148,8 +149,8 @@ def test_an_optimum_without_slack_is_certified_at_extreme_costs(solver):
 @each_solver
 @pytest.mark.parametrize("C", [10, 100, 1000])
 def test_eigenvalues_that_trail_off_into_rounding_are_no_obstacle(solver, C):
-    X, y, X_star = gen.noisy_points(0, n=100, shift=0.4)
-    data = ref.rbf(X, X, 0.02), ref.rbf(X_star, X_star, 0.3), y
+    X, y, X_star = noisy_points(0, n=100, shift=0.4)
+    data = rbf(X, X, 0.02), rbf(X_star, X_star, 0.3), y
     assert_optimal(data, svmplus.solve(*data, C=C, gamma=0.001, solver=solver), C, 0.001)
 
 
@@ -188,7 +189,7 @@ def test_clarabel_giving_up_becomes_a_convergence_error(monkeypatch):
 
 @pytest.mark.parametrize("solver", ["numpy", "primal"])
 def test_a_matrix_that_never_factorises_becomes_a_convergence_error(solver, monkeypatch):
-    cholesky, (X, y, X_star) = np.linalg.cholesky, gen.noisy_points(0)
+    cholesky, (X, y, X_star) = np.linalg.cholesky, noisy_points(0)
     monkeypatch.setattr(np.linalg, "cholesky", lambda H: cholesky(-H))
     model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver)
     with pytest.raises(svmplus.ConvergenceError, match="NOT optimal"):
@@ -229,17 +230,17 @@ def test_the_corrector_does_not_cycle():
     Z_star = np.array(
         [[-0.27275636, -0.61676289], [0.69422332, 0.42494136], [-0.14618533, 0.85605398]]
     )
-    p = gen.LUPI(Z, Z_star, np.array([-1, -1, 1]), C=0.1, gamma=0.5)
+    p = Problem(Z, Z_star, np.array([-1, -1, 1]), C=0.1, gamma=0.5)
     solution = svmplus.solve(*p.data, **p.costs, solver="numpy")
-    assert solution.certificate.dual == pytest.approx(ref.svmplus_primal(*p)[0], rel=1e-6)
+    assert solution.certificate.dual == pytest.approx(primal_optimum(*p)[0], rel=1e-6)
 
 
 def test_steps_do_not_cycle_between_a_small_cap_and_zero():
     Z = np.array([[0, 0], [-1, 0], [0, 1]])
     Z_star = np.array([[0.212, -1.458, 0.918], [1.116, -1.189, -1.475], [1.284, 0.049, 0.031]])
-    p = gen.LUPI(Z, Z_star, np.array([-1, 1, -1]), C=np.array([0.25, 2, 2]), gamma=0.5)
+    p = Problem(Z, Z_star, np.array([-1, 1, -1]), C=np.array([0.25, 2, 2]), gamma=0.5)
     solution = svmplus.solve(*p.data, **p.costs, theta=1.25, solver="numpy")
-    assert solution.certificate.dual == pytest.approx(ref.svmplus_primal(*p, 1.25)[0], rel=1e-6)
+    assert solution.certificate.dual == pytest.approx(primal_optimum(*p, 1.25)[0], rel=1e-6)
 
 
 @pytest.mark.parametrize("theta", [1, 1.5])
@@ -253,7 +254,7 @@ def test_the_working_set_takes_a_finite_theta_without_a_retry(theta):
 
 def test_a_primal_solve_that_runs_out_of_steps_raises(monkeypatch):
     monkeypatch.setattr(svmplus, "_MAX_LINEAR_STEPS", 2)
-    X, y, X_star = gen.noisy_points(0)
+    X, y, X_star = noisy_points(0)
     with pytest.raises(svmplus.ConvergenceError, match="NOT optimal"):
         svmplus.solve_linear(X, X_star, y)
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import Phase, find, settings
 
-import references as ref
 import strategies as gen
 import svmplus
+from test_milkink import brute_force, exact_kinks, integer_bags
+from test_svmplus import problems
 
 
 def overlap(kinks):
@@ -27,21 +28,21 @@ def reach(strategy, condition):
         pytest.param(lambda k: len(set(k[0])) < len(k[0]), id="repeated alpha"),
         pytest.param(lambda k: len(set(k[1])) < len(k[1]), id="repeated beta"),
         pytest.param(lambda k: overlap(k) > 0, id="overlapping"),
-        pytest.param(lambda k: len(set(ref.brute_force(*k)[1])) == 2, id="flat optimum"),
+        pytest.param(lambda k: len(set(brute_force(*k)[1])) == 2, id="flat optimum"),
     ],
 )
 def test_exact_kinks_reach(condition, formulation):
-    reach(gen.exact_kinks(formulation), condition)
+    reach(exact_kinks(formulation), condition)
 
 
 @pytest.mark.parametrize("formulation", [1, 2])
 def test_separable_kinks_reach_touching_and_wide_intervals(formulation):
-    reach(gen.exact_kinks(formulation, separable=True), lambda k: overlap(k) == 0)
-    reach(gen.exact_kinks(formulation, separable=True), lambda k: overlap(k) < 0)
+    reach(exact_kinks(formulation, separable=True), lambda k: overlap(k) == 0)
+    reach(exact_kinks(formulation, separable=True), lambda k: overlap(k) < 0)
 
 
 def test_bags_reach_single_and_several_instances():
-    reach(gen.integer_bags(), lambda p: {1, 3} <= set(map(len, p.bags)))
+    reach(integer_bags(), lambda p: {1, 3} <= set(map(len, p.bags)))
 
 
 def test_floats_reach_huge_and_tiny_magnitudes():
@@ -51,24 +52,24 @@ def test_floats_reach_huge_and_tiny_magnitudes():
 
 @pytest.mark.parametrize("which", [0, 1])
 def test_gram_matrices_reach_full_and_deficient_rank_and_repeated_points(which):
-    reach(gen.lupi_problems(), lambda p: np.linalg.matrix_rank(p.data[which]) < len(p.y) - 2)
-    reach(gen.lupi_problems(), lambda p: np.linalg.matrix_rank(p.data[which]) == len(p.y) > 3)
-    reach(gen.lupi_problems(), lambda p: len(np.unique(p[which], axis=0)) < len(p.y))
+    reach(problems(), lambda p: np.linalg.matrix_rank(p.data[which]) < len(p.y) - 2)
+    reach(problems(), lambda p: np.linalg.matrix_rank(p.data[which]) == len(p.y) > 3)
+    reach(problems(), lambda p: len(np.unique(p[which], axis=0)) < len(p.y))
 
 
 @pytest.mark.parametrize(
-    ("problems", "path"),
+    ("large", "path"),
     [
         (gen.ordinary_problems, "working set"),
         (gen.extreme_problems, "retry"),
         (gen.separable_problems, "no slack"),
     ],
 )
-def test_large_problems_reach_each_path_of_the_numpy_solver(problems, path):
+def test_large_problems_reach_each_path_of_the_numpy_solver(large, path):
     def takes_the_path(p):
         try:
             return gen.path(svmplus.solve(*p.data, **p.costs, solver="numpy"), p.C) == path
         except svmplus.ConvergenceError:
             return False
 
-    reach(problems, takes_the_path)
+    reach(large, takes_the_path)

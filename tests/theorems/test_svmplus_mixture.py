@@ -6,8 +6,17 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import references as ref
-import strategies as gen
 import svmplus
+from test_svmplus import (
+    Problem,
+    features,
+    noisy_points,
+    ordinary_svm,
+    primal_optimum,
+    problems,
+    rbf,
+    seeds,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*w = 0")
 each_solver = pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
@@ -27,10 +36,10 @@ def weighted(p, seed):
 
 @each_solver
 @fewer
-@given(p=gen.lupi_problems(), theta=thetas, seed=gen.seeds)
+@given(p=problems(), theta=thetas, seed=seeds)
 def test_the_capped_dual_agrees_with_the_primal_that_has_zeta(solver, p, theta, seed):
     p = weighted(p, seed)
-    value, w, _ = ref.svmplus_primal(*p, theta)
+    value, w, _, _ = primal_optimum(*p, theta)
     solution = solved(p, theta, solver)
     error = (solution.alpha * p.y) @ p.Z - w
     assert solution.certificate.dual == pytest.approx(value, rel=2e-6, abs=1e-7)
@@ -41,32 +50,37 @@ def test_the_capped_dual_agrees_with_the_primal_that_has_zeta(solver, p, theta, 
 @pytest.mark.parametrize("C", [1e-3, 2])  # at the first, every alpha is capped and b is not unique
 @pytest.mark.parametrize(
     ("solver", "kernel", "n"),
-    [("cvxpy", "rbf", 40), ("numpy", "rbf", 40), ("numpy", "rbf", 250), ("primal", "linear", 90)],
+    [
+        ("cvxpy", "rbf", 40),
+        ("numpy", "rbf", 40),
+        ("numpy", "linear", 250),
+        ("primal", "linear", 90),
+    ],
 )
 def test_theta_1_is_the_ordinary_svm(solver, kernel, n, C):
-    X, y, X_star = gen.noisy_points(1, n)
+    X, y, X_star = noisy_points(1, n)
     weights = 1.0 + np.arange(n) % 2
-    libsvm = pytest.importorskip("sklearn.svm").SVC(C=C, kernel=kernel, gamma=0.3, tol=1e-10)
     model = svmplus.SVMPlus(C=C, theta=1, kernel_x=kernel, kernel_xstar=kernel, gamma_x=0.3)
     model.set_params(solver=solver, tol=1e-8).fit(X, y, X_star=X_star, sample_weight=weights)
-    expected = libsvm.fit(X, y, sample_weight=weights).decision_function(X)
-    assert model.decision_function(X) == pytest.approx(expected, abs=1e-4)
+    expected = ordinary_svm(features(rbf(X, X, 0.3)) if kernel == "rbf" else X, y, C * weights)
+    error = model.decision_function(X) - expected
+    assert np.ptp(error) < 1e-4
+    assert abs(error).max() < 1e-4 or C < 1
 
 
 @each_solver
 def test_theta_1_is_the_ordinary_svm_for_each_class_against_the_rest(solver):
-    X, _, X_star = gen.noisy_points(2)
+    X, _, X_star = noisy_points(2)
     y = X[:, :3].argmax(axis=1)
-    libsvm = pytest.importorskip("sklearn.svm").SVC(kernel="linear", tol=1e-10)
     model = svmplus.SVMPlus(theta=1, kernel_x="linear", kernel_xstar="linear", solver=solver)
     scores = model.set_params(tol=1e-9).fit(X, y, X_star=X_star).decision_function(X)
     for k in range(3):
-        assert scores[:, k] == pytest.approx(libsvm.fit(X, y == k).decision_function(X), abs=1e-3)
+        assert scores[:, k] == pytest.approx(ordinary_svm(X, np.where(y == k, 1, -1), 1), abs=1e-3)
 
 
 @each_solver
 @fewer
-@given(p=gen.lupi_problems())
+@given(p=problems())
 def test_the_optimum_never_falls_as_theta_grows(solver, p):
     optima = np.array([solved(p, theta, solver).certificate.dual for theta in (1, 1.2, 2, np.inf)])
     assert (optima[1:] >= optima[:-1] * (1 - 2e-6)).all()
@@ -74,15 +88,15 @@ def test_the_optimum_never_falls_as_theta_grows(solver, p):
 
 @each_solver
 def test_the_optimum_rises_while_the_cap_binds(solver):
-    X, y, X_star = gen.noisy_points(0, shift=0.4)
-    p = gen.LUPI(X, X_star[:, 1:], y, 1, 1)
+    X, y, X_star = noisy_points(0, shift=0.4)
+    p = Problem(X, X_star[:, 1:], y, 1, 1)
     optima = [solved(p, theta, solver).certificate.dual for theta in (1, 1.2, 1.5, np.inf)]
     assert np.diff(optima).min() > 0.1
 
 
 @each_solver
 @fewer
-@given(p=gen.lupi_problems(), factor=st.sampled_from([1.01, 2, 1e12, 1e300]))
+@given(p=problems(), factor=st.sampled_from([1.01, 2, 1e12, 1e300]))
 def test_a_theta_above_the_largest_alpha_over_c_changes_nothing(solver, p, factor):
     plain = solved(p, np.inf, solver)
     capped = solved(p, factor * max(1, plain.alpha.max() / p.C), solver)
@@ -91,7 +105,7 @@ def test_a_theta_above_the_largest_alpha_over_c_changes_nothing(solver, p, facto
     assert change_in_w @ change_in_w <= 8e-6 * plain.certificate.primal
 
 
-@given(gen.lupi_problems(), thetas, gen.seeds, st.sampled_from([(), ("b",), ("b_star",)]))
+@given(problems(), thetas, seeds, st.sampled_from([(), ("b",), ("b_star",)]))
 def test_the_biases_equal_those_of_the_linear_program(p, theta, seed, fixed):
     """b need not be unique, so the biases are compared by the objective that they give."""
     rng = np.random.default_rng(seed)

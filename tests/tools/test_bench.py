@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import milkink
-import strategies as gen
 import svmplus
+from test_milkink import gaussian_bags
 
 for package in ("cvxopt", "matplotlib", "mil", "sklearn"):
     pytest.importorskip(package)
@@ -91,7 +91,7 @@ def test_the_pictures_are_drawn_on_an_opaque_background(tmp_path):
 
 @pytest.mark.parametrize("formulation", [1, 2])
 def test_a_fit_is_checked_by_its_normal_and_its_error(formulation):
-    bags, y = gen.gaussian_bags(0, n=4)
+    bags, y = gaussian_bags(0, n=4)
     given = np.vstack(bags), np.array([*map(len, bags)]), np.asarray(y) > 0
     model = milkink.MILKink(formulation=formulation, M=1).fit(bags, y)
     checks.check_fit(model, *given)
@@ -182,7 +182,7 @@ def test_the_linear_race_runs_at_small_sizes_and_judges_made_up_times():
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
 @pytest.mark.parametrize("diagonal", [False, True])
 def test_the_whitened_normal_solves_its_system(diagonal, form):
-    bags, y = gen.gaussian_bags(0, n=4)
+    bags, y = gaussian_bags(0, n=4)
     bags = [np.c_[bag @ np.tri(4), np.full(len(bag), 0.1)] for bag in bags]
     S = np.cov(np.vstack(bags).T, bias=True)
     D = np.diag(S) if diagonal else np.full(5, np.trace(S) / 5)

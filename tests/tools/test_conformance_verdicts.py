@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import ports
-import references as ref
 from conformance import check, oracles, port, problems, svmplus_hard
+from test_milkink import barycenters, kinks_6_7
 
 MIL, SVM = oracles.ORACLES.values()
 HARD = SVM._replace(cases=svmplus_hard.cases)
@@ -260,8 +260,8 @@ def test_each_family_of_milkink_is_what_it_says():
 
     for family, p in MIL.cases():
         bags, y = np.split(p["X"], p["sizes"].cumsum()[:-1]), p["y"] > 0
-        w = [p["M"] * (b - a) for a, b in zip(*ref.barycenters(bags, y), strict=True)]
-        alpha, beta = ref.kinks_6_7(bags, y, w, 1)
+        w = [p["M"] * (b - a) for a, b in zip(*barycenters(bags, y), strict=True)]
+        alpha, beta = kinks_6_7(bags, y, w, 1)
         assert holds(family, alpha, [-b for b in beta]), family
 
 

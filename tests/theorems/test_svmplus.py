@@ -1,0 +1,464 @@
+"""The statements of SVM+, as tests of svmplus.py or of its head.
+
+    Vapnik and Vashist, Neural Networks 22, 2009, 544-557, doi:10.1016/j.neunet.2009.06.042,
+    in the form and with the parameters of the R package svmplus.
+
+Put this file beside the module and run pytest. It needs numpy, hypothesis and cvxpy. The module
+solves the dual, so every reference here works from the primal:
+
+    minimise  |w|^2 / 2 + gamma |w*|^2 / 2 + sum(C xi),  where xi = w*.z* + b*,
+    such that y (w.z + b) >= 1 - xi  and  xi >= 0.
+
+From milkink-svmplus. SPDX-License-Identifier: MIT
+"""
+
+import itertools
+import math
+import warnings
+from fractions import Fraction
+from typing import NamedTuple
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import svmplus  # in a package, change this line alone: from yours import svmplus
+
+# 1. References. None calls the module.
+
+
+class Problem(NamedTuple):
+    """Training points by their features z and z*, labels of -1 and 1, and the two parameters."""
+
+    Z: np.ndarray
+    Z_star: np.ndarray
+    y: np.ndarray
+    C: float
+    gamma: float
+
+    @property
+    def data(self):
+        return self.Z @ self.Z.T, self.Z_star @ self.Z_star.T, self.y
+
+    @property
+    def costs(self):
+        return {"C": self.C, "gamma": self.gamma}
+
+
+def linear(A, B):
+    return (np.asarray(A, dtype=float)[:, None] * B).sum(axis=2)
+
+
+def poly(A, B, degree):
+    return (1 + linear(A, B)) ** degree
+
+
+def rbf(A, B, width):
+    return np.exp(-width * ((np.asarray(A, dtype=float)[:, None] - B) ** 2).sum(axis=2))
+
+
+def features(K):
+    """Rows z whose products are the Gram matrix K."""
+    values, vectors = np.linalg.eigh(K)
+    return (vectors * np.sqrt(values.clip(0)))[:, values > 1e-10]
+
+
+def primal_optimum(Z, Z_star, y, C, gamma, theta=math.inf):
+    """The optimal value, w, w* and b. A finite theta, which this file never uses, adds zeta."""
+    w = cp.Variable(Z.shape[1])
+    w_star = cp.Variable(Z_star.shape[1])
+    b = cp.Variable()
+    xi = Z_star @ w_star + cp.Variable()
+    norms = cp.sum_squares(w) / 2 + gamma * cp.sum_squares(w_star) / 2
+    objective = norms + cp.sum(cp.multiply(C, xi))
+    zeta = 0
+    if theta < math.inf:
+        zeta = cp.Variable(len(y), nonneg=True)
+        objective += theta * cp.sum(cp.multiply(C, zeta))
+    constraints = [cp.multiply(y, Z @ w + b) >= 1 - xi - zeta, xi >= 0]
+    value = cp.Problem(cp.Minimize(objective), constraints).solve(solver="CLARABEL")
+    return value, w.value, w_star.value, b.value
+
+
+def ordinary_svm(Z, y, C):
+    """The decision values at the training points, when each has a slack of its own."""
+    w = cp.Variable(Z.shape[1])
+    decision = Z @ w + cp.Variable()
+    xi = cp.pos(1 - cp.multiply(y, decision))
+    problem = cp.Problem(cp.Minimize(cp.sum_squares(w) / 2 + cp.sum(cp.multiply(C, xi))))
+    problem.solve(solver="CLARABEL", tol_gap_abs=1e-10, tol_gap_rel=1e-10)
+    return decision.value
+
+
+def objectives(K, K_star, y, alpha, beta, b, b_star, C, gamma):
+    """The primal and the dual objective, and the surplus in the primal's two constraints."""
+    delta = alpha + (beta - C)
+    norms = (alpha * y) @ K @ (alpha * y) / 2 + delta @ K_star @ delta / (2 * gamma)
+    xi = K_star @ delta / gamma + b_star
+    surplus = y * (K @ (alpha * y) + b) - 1 + xi
+    return norms + (C * xi).sum(), alpha.sum() - norms, surplus, xi
+
+
+def least_b_star(y, f, s, b=None):
+    """With w and w* fixed, the primal is this linear program in b*, and in b unless it is given."""
+    b = cp.Variable() if b is None else b
+    b_star = cp.Variable()
+    constraints = [cp.multiply(y, f + b) >= 1 - (s + b_star), s + b_star >= 0]
+    return cp.Problem(cp.Minimize(b_star), constraints).solve(solver="CLARABEL")
+
+
+def exact_solution(rows):
+    """Bareiss's Gauss-Jordan on an augmented matrix of Fractions. None if it is singular."""
+    scales = [math.lcm(*(v.denominator for v in row)) for row in rows]
+    rows = [
+        [v.numerator * (scale // v.denominator) for v in row]
+        for row, scale in zip(rows, scales, strict=True)
+    ]
+    divisor = 1
+    for i in range(len(rows)):
+        pivot = next((row for row in rows[i:] if row[i]), None)
+        if pivot is None:
+            return None
+        rows = [
+            [(a * pivot[i] - row[i] * b) // divisor for a, b in zip(row, pivot, strict=True)]
+            for row in rows
+            if row is not pivot
+        ]
+        rows.insert(i, pivot)
+        divisor = pivot[i]
+    return np.array([Fraction(row[-1], row[i]) for i, row in enumerate(rows)])
+
+
+def exact_primal(p):
+    """For one feature each, in u = (w, b, w*, b*): minimise u' R u / 2 + c' u with G u >= h."""
+    z, z_star, y = (np.array([*map(Fraction, np.ravel(a).tolist())]) for a in p[:3])
+    ones = y * y
+    margin_rows = np.column_stack([y * z, y, z_star, ones])
+    xi_rows = np.column_stack([0 * z, 0 * y, z_star, ones])
+    R = np.diag([1, 0, Fraction(p.gamma), 0])
+    c = Fraction(p.C) * xi_rows.sum(axis=0)
+    return R, c, np.vstack([margin_rows, xi_rows]), np.concatenate([ones, 0 * ones])
+
+
+class Stationary(NamedTuple):
+    value: Fraction
+    u: np.ndarray
+    multipliers: np.ndarray  # alpha, then beta
+    optimal: bool  # no constraint is violated and no multiplier is negative
+
+
+def stationary_points(R, c, G, h):
+    """Solve that program in Fractions, with each set of its constraints taken as equations."""
+    n = len(c)
+    for size in range(1, n + 1):
+        for active in map(list, itertools.combinations(range(len(G)), size)):
+            no_gradient = np.column_stack([R, -G[active].T, -c])
+            equations = np.column_stack([G[active], np.zeros((size, size), int), h[active]])
+            solution = exact_solution([*no_gradient.tolist(), *equations.tolist()])
+            if solution is not None:
+                u = solution[:n]
+                multipliers = np.zeros(len(G), dtype=object)
+                multipliers[active] = solution[n:]
+                optimal = min(multipliers) >= 0 and (G @ u >= h).all()
+                yield Stationary(R.diagonal() * u @ u / 2 + c @ u, u, multipliers, optimal)
+
+
+def exact_optimum(p):
+    return next(point for point in stationary_points(*exact_primal(p)) if point.optimal)
+
+
+# 2. Strategies: what "for all" ranges over.
+
+
+def for_all(**strategies):
+    """Make a property test that meets the same examples on every run."""
+    seeded = settings(
+        derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+    )
+    return lambda test: seeded(given(**strategies)(test))
+
+
+seeds = st.integers(0, 2**32 - 1)
+costs = st.sampled_from([0.1, 0.5, 1.0, 3.0, 10.0])
+
+
+@st.composite
+def problems(draw):
+    """Features on a coarse grid, or Gaussian ones, with fewer or more columns than points."""
+    y = draw(st.permutations([-1, 1, *draw(st.lists(st.sampled_from([-1, 1]), max_size=10))]))
+    rng = np.random.default_rng(draw(seeds))
+
+    def points():
+        Z = rng.normal(size=(len(y), draw(st.sampled_from([1, 2, 3, 14]))))
+        return Z.round() if draw(st.booleans()) else Z
+
+    return Problem(points(), points(), np.array(y, dtype=float), draw(costs), draw(costs))
+
+
+@st.composite
+def problems_on_a_line(draw, C=costs):
+    """Up to four points with one feature each, in eighths, so that their products are exact."""
+    y = np.array(draw(st.sampled_from([[-1, 1], [-1, 1, 1], [-1, -1, 1], [-1, 1, -1, 1]])))
+    z, z_star = np.random.default_rng(draw(seeds)).integers(-12, 13, (2, len(y), 1)) / 8
+    return Problem(z + y[:, None], z_star, y, draw(C), draw(costs))
+
+
+def noisy_points(seed, n=40, shift=0.7, n_star=2):
+    """X, y and an X* whose first column is the noise across the boundary."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.where(np.arange(n) % 5 < 2, 1, -1))
+    noise = rng.normal(size=(n, 4))
+    X_star = np.column_stack([y * noise.mean(axis=1) * 2, rng.normal(size=(n, n_star - 1))])
+    return noise + shift * y[:, None], y, X_star
+
+
+# Two clean points (x = -1, 1; x* = 0) and two on the boundary (x = 0; x* = 1).
+#
+# By symmetry b = 0. The constraints give w = w* = 1 - b*, so with C = 1 and gamma = 3 the primal is
+# 2 (1 - b*)^2 + 2 (b* + 1), which is least at b* = 1/2. No slack is 0, so beta = 0. Then
+# w = 2 alpha gives alpha = 1/4 for the clean points, and sum(delta) = 0 gives 7/4 for the others.
+EXAMPLE = Problem(np.c_[[-1, 1, 0, 0]], np.c_[[0, 0, 1, 1]], np.array([-1, 1, -1, 1]), 1, 3)
+
+# 3. The statements, in the source's order.
+
+
+@for_all(seed=seeds, degree=st.integers(1, 5), width=st.sampled_from([0.01, 0.5, 3]))
+def test_the_three_kernels_follow_their_definitions(seed, degree, width):
+    rng = np.random.default_rng(seed)
+    n = rng.integers(1, 5)
+    A, B = (rng.normal(size=(rng.integers(1, 6), n)) for _ in "AB")
+    assert svmplus.linear(A, B) == pytest.approx(linear(A, B))
+    assert svmplus.poly(A, B, degree) == pytest.approx(poly(A, B, degree))
+    assert svmplus.rbf(A, B, width) == pytest.approx(rbf(A, B, width))
+
+
+def solved_dual(p):
+    """The optimal value, alpha and beta of the module's dual."""
+    problem, alpha, beta = svmplus._dual(*p.data, p.C, p.gamma, svmplus._quad_form)
+    value = problem.solve(solver="CLARABEL", tol_gap_abs=1e-10, tol_gap_rel=1e-10)
+    return value, alpha.value, beta.value
+
+
+def assert_strong_duality(p, dual_value, alpha, beta):
+    """The primal is strongly convex in (w, w*), so the error in its value bounds theirs."""
+    value, w, w_star, _ = primal_optimum(*p)
+    error = (alpha * p.y) @ p.Z - w
+    error_star = (alpha + beta - p.C) @ p.Z_star / p.gamma - w_star
+    assert dual_value == pytest.approx(value, rel=2e-6, abs=1e-7)
+    assert error @ error + p.gamma * error_star @ error_star <= 4e-6 * value + 1e-7
+
+
+@for_all(p=problems())
+def test_the_dual_agrees_with_the_primal_in_value_w_and_w_star(p):
+    assert_strong_duality(p, *solved_dual(p))
+
+
+@for_all(p=problems_on_a_line())
+def test_the_dual_reaches_the_exact_rational_optimum(p):
+    value, _, _ = solved_dual(p)
+    assert value == pytest.approx(float(exact_optimum(p).value), rel=1e-7)
+
+
+def assert_kkt_conditions(p, alpha, beta, b, b_star):
+    primal, _, surplus, xi = objectives(*p.data, alpha, beta, b, b_star, **p.costs)
+    assert min(surplus.min(), xi.min()) >= -1e-10  # the primal is feasible
+    assert min(alpha.min(), beta.min()) >= -1e-8  # and so is the dual
+    assert alpha @ p.y == pytest.approx(0, abs=1e-7)  # no gradient in b
+    assert (alpha + beta).mean() == pytest.approx(p.C, rel=1e-7)  # nor in b*
+    assert abs(alpha * surplus).sum() + abs(beta * xi).sum() <= 2e-6 * primal  # complementarity
+
+
+@for_all(p=problems())
+def test_the_kkt_conditions_hold(p):
+    _, alpha, beta = solved_dual(p)
+    f, s = svmplus._f_and_s(*p.data, p.gamma, alpha, svmplus._delta(alpha, beta, p.C))
+    assert_kkt_conditions(p, alpha, beta, *svmplus._biases(p.y, f, s))
+
+
+@for_all(p=problems(), seed=seeds, given_b=st.none() | st.integers(-3, 3))
+def test_the_biases_solve_their_linear_program(p, seed, given_b):
+    """b need not be unique, so it is held to the constraints."""
+    f, s = np.random.default_rng(seed).normal(size=(2, len(p.y)))
+    f += seed % 4 * p.y  # so that either kind of constraint may bind
+    b, b_star = svmplus._biases(p.y, f, s, given_b)
+    assert b_star == pytest.approx(least_b_star(p.y, f, s, given_b), abs=1e-6)
+    assert (p.y * (f + b) >= 1 - (s + b_star) - 1e-12).all()
+    assert given_b in (None, b)
+
+
+def assert_reduces_to_the_ordinary_svm(alpha_and_b):
+    """With K* = I each point has a slack of its own, whose norm costs nothing as gamma falls."""
+    X, y, _ = noisy_points(1)
+    K = rbf(X, X, 0.3)
+    svm = ordinary_svm(features(K), y, C=2)
+
+    def distance(gamma):
+        alpha, b = alpha_and_b(K, np.eye(len(y)), y, C=2, gamma=gamma)
+        return abs(K @ (alpha * y) + b - svm).max()
+
+    assert distance(1e-4) < 1e-3 < distance(1e-1)
+
+
+def test_identity_k_star_and_small_gamma_give_the_ordinary_svm():
+    assert_reduces_to_the_ordinary_svm(svmplus.train)
+
+
+# 4. From end to end: `train` and `decide`.
+
+
+def test_worked_example():
+    alpha, b = svmplus.train(*EXAMPLE.data, **EXAMPLE.costs)
+    K_new = svmplus.linear([[4], [-1]], EXAMPLE.Z)
+    assert [*alpha, b] == pytest.approx([0.25, 0.25, 1.75, 1.75, 0], abs=1e-6)
+    assert svmplus.decide(K_new, EXAMPLE.y, alpha, b) == pytest.approx([2, -0.5], abs=1e-5)
+
+
+KERNELS = {
+    "linear": (linear, svmplus.linear, ()),
+    "poly": (poly, svmplus.poly, (2,)),
+    "rbf": (rbf, svmplus.rbf, (0.3,)),
+}
+
+
+@pytest.mark.parametrize("given_costs", [{}, {"C": 0.3, "gamma": 2}, {"C": 4, "gamma": 0.5}])
+@pytest.mark.parametrize("on_x_star", KERNELS)
+@pytest.mark.parametrize("on_x", KERNELS)
+def test_train_and_decide_give_the_primals_decision_at_new_points(on_x, on_x_star, given_costs):
+    X, y, X_star = noisy_points(0, n=35, shift=0.5)
+    seen, new = slice(25), slice(25, None)
+    y, X_star = y[seen], X_star[seen]
+    reference, kernel, parameters = KERNELS[on_x]
+    reference_star, kernel_star, parameters_star = KERNELS[on_x_star]
+
+    Z = features(reference(X, X, *parameters))
+    Z_star = features(reference_star(X_star, X_star, *parameters_star))
+    _, w, _, b = primal_optimum(Z[seen], Z_star, y, **{"C": 1, "gamma": 1} | given_costs)
+
+    K = kernel(X[seen], X[seen], *parameters)
+    K_star = kernel_star(X_star, X_star, *parameters_star)
+    model = svmplus.train(K, K_star, y, **given_costs)
+    scores = svmplus.decide(kernel(X[new], X[seen], *parameters), y, *model)
+    assert scores == pytest.approx(Z[new] @ w + b, abs=1e-3)
+
+
+def trained(p):
+    """alpha, b and the warnings of `train`."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        return *svmplus.train(*p.data, **p.costs), caught
+
+
+@for_all(p=problems_on_a_line(C=st.sampled_from([1e-8, 1e-6, 1e-4, 1e-2, 1.0])))
+def test_train_gives_the_exact_scores_or_warns(p):
+    w, b, _, _ = exact_optimum(p).u.astype(float)
+    exact_scores = p.Z[:, 0] * w + b
+    *model, caught = trained(p)
+    error = abs(svmplus.decide(p.data[0], p.y, *model) - exact_scores).max()
+    assert caught or error <= 0.01 * np.ptp(exact_scores)
+    assert not (caught and p.C == 1 and abs(w) > 0.1)
+
+
+def test_train_warns_its_caller_when_w_is_zero():
+    """The slack is one number, which must cover both labels at x = 0, and so covers every point."""
+    p = EXAMPLE._replace(Z_star=np.zeros((4, 1)))
+    assert exact_optimum(p).u[0] == 0
+    *_, (warning,) = trained(p)
+    assert ("w = 0" in str(warning.message), warning.filename) == (True, __file__)
+
+
+@pytest.mark.parametrize("share", [-1.1e-4, -0.9e-4, 0.9e-4, 1.1e-4])
+def test_train_warns_exactly_when_the_gap_exceeds_1e_4_of_w_squared(share, monkeypatch):
+    """Point 0 has z = z* = 0. An error in its alpha moves the dual by as much, and nothing else."""
+    X, y, X_star = noisy_points(0, n=12)
+    X[0] = X_star[0] = 0
+    p = Problem(X, X_star, y, C=0.3, gamma=2)
+    _, w, _, _ = primal_optimum(*p)
+    solve = cp.Problem.solve
+
+    def inexact(problem, **options):
+        solve(problem, **options)
+        alpha, _ = problem.variables()
+        alpha.value = alpha.value + share * (w @ w) * np.eye(12)[0]
+
+    monkeypatch.setattr(cp.Problem, "solve", inexact)
+    *_, caught = trained(p)
+    assert bool(caught) == (abs(share) > 1e-4)
+
+
+def test_delta_keeps_the_digits_of_a_tiny_alpha():
+    assert svmplus._delta(np.array([1e-20]), np.array([1.0]), 1.0).tolist() == [1e-20]
+
+
+# 5. Where the source has no answer, the module gives none.
+
+Y = np.array([-1, 1, 1])
+EYE = np.eye(3)
+ALPHA = np.array([2, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("message", "call"),
+    [
+        ("both -1 and 1", lambda: svmplus.train(EYE, EYE, [1, 1, 1])),
+        ("both -1 and 1", lambda: svmplus.train(EYE, EYE, Y > 0)),
+        ("y must be a vector", lambda: svmplus.train(EYE, EYE, Y[:, None])),
+        (r"K_star has shape \(2, 2\)", lambda: svmplus.train(EYE, np.eye(2), Y)),
+        ("K holds NaN", lambda: svmplus.train(np.diag([1, 1, np.nan]), EYE, Y)),
+        ("K is not positive semidefinite", lambda: svmplus.train(1 - EYE, EYE, Y)),
+        ("K_star is not positive semidefinite", lambda: svmplus.train(EYE, np.tri(3).T, Y)),
+        ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, C=0)),
+        ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, C=np.inf)),
+        ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, gamma=0)),
+        ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, gamma=np.inf)),
+        ("K_new holds NaN", lambda: svmplus.decide(EYE * np.nan, Y, ALPHA, 0)),
+        (r"K_new has shape \(3, 2\)", lambda: svmplus.decide(EYE[:, :2], Y, ALPHA, 0)),
+        ("alpha has length 1", lambda: svmplus.decide(EYE, Y, [1], 0)),
+        ("alpha or b holds NaN", lambda: svmplus.decide(EYE, Y, [1, 1, np.nan], 0)),
+        ("alpha or b holds NaN", lambda: svmplus.decide(EYE, Y, ALPHA, np.nan)),
+        ("both -1 and 1", lambda: svmplus.decide(EYE, Y > 0, ALPHA, 0)),
+        ("width gamma must be positive", lambda: svmplus.rbf(EYE, EYE, 0)),
+        ("width gamma must be positive", lambda: svmplus.rbf(EYE, EYE, np.inf)),
+        ("shorter", lambda: svmplus.rbf(EYE, EYE[:, :2], 1)),
+        ("a row for each point", lambda: svmplus.rbf(Y, EYE, 1)),
+        ("a row for each point", lambda: svmplus.linear(EYE[:0], EYE)),
+        ("B holds .* masked", lambda: svmplus.linear(EYE, np.ma.masked_equal(EYE, 1))),
+    ],
+)
+def test_bad_input_is_named(message, call):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1e4])
+@pytest.mark.parametrize(
+    "spoilt",
+    [
+        lambda error, scale: scale * np.array([[1, 0], [error, 1]]),
+        lambda error, scale: scale * np.array([[1, 1 + error], [1 + error, 1]]),
+        lambda error, scale: np.diag([scale, -error]),
+    ],
+    ids=["asymmetric", "indefinite", "negative diagonal"],
+)
+def test_a_gram_matrix_may_be_off_by_rounding_alone_at_any_scale(spoilt, scale):
+    K = spoilt(0.9e-10, scale)
+    assert svmplus._gram_matrix(K, "K", 2).tolist() == K.tolist()
+    with pytest.raises(ValueError, match="not positive semidefinite"):
+        svmplus._gram_matrix(spoilt(1.1e-10, scale), "K", 2)
+
+
+def test_alpha_may_come_as_a_column():
+    assert svmplus.decide(EYE, Y, ALPHA[:, None], 1).tolist() == [-1, 2, 2]
+
+
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [({"max_iter": 2}, "status user_limit"), ({"min_terminate_step_length": 2.0}, "cvxpy failed")],
+)
+def test_a_failed_solve_raises(option, message, monkeypatch):
+    solve = cp.Problem.solve
+    monkeypatch.setattr(cp.Problem, "solve", lambda p, **others: solve(p, **others, **option))
+    with pytest.raises(svmplus.ConvergenceError, match=f"{message}; standardise"):
+        svmplus.train(*EXAMPLE.data)
