@@ -153,8 +153,9 @@ def _speed(args: argparse.Namespace) -> _Results:
     results = {"milkink_speed": show("MIL-kink: time and memory", milkink_speed.milkink_speed())}
     races = show("SVM+: seconds and gaps, one thread", dual.races())
     results["svmplus_speed"] = races
+    results["svmplus_ratios"] = show("SVM+: CVXOPT's time over ours", dual.ratios(races))
     results["svmplus_targets"] = show("SVM+ against CVXOPT: limits", dual.limits(races))
-    results["svmplus_large"] = show("SVM+: a large fit in NumPy", dual.large())
+    results["svmplus_large"] = show("SVM+: large fits in NumPy", dual.large())
     races = show("Linear SVM+: seconds, one thread", primal.races())
     results["svmplus_linear"] = races
     results["svmplus_linear_targets"] = show("Linear SVM+: limits", primal.limits(races))

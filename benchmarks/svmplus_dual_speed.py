@@ -6,9 +6,11 @@ import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
+from unittest import mock
 
 import cvxopt
 import numpy as np
+from sklearn.datasets import load_digits
 from threadpoolctl import threadpool_limits
 
 import svmplus
@@ -17,23 +19,8 @@ from benchmarks.limits import figure
 from benchmarks.report import Array, Row
 from benchmarks.timing import peak_bytes, timed
 
-_MOST_FOR_CVXPY = 1200  # points; twice as many take it minutes
-_FEW = 200  # points, at which overheads decide and no limit is set
-
-
-class _Regime(NamedTuple):
-    C: float
-    gamma: float
-    gamma_x: float
-    gamma_xstar: float
-
-
-_REGIMES = [
-    _Regime(1, 1, 0.1, 0.3),
-    _Regime(10, 0.1, 0.1, 0.3),
-    _Regime(100, 0.01, 0.001, 0.001),
-    _Regime(1, 100, 0.1, 0.3),
-]
+_MOST_FOR_CVXPY = 400  # points; at 1,200 it would take most of the command's time
+_FEW = 400  # points, up to which overheads decide and no limit is set
 
 
 def _noisy_classes(points: int) -> tuple[Array, Array, Array]:
@@ -43,6 +30,40 @@ def _noisy_classes(points: int) -> tuple[Array, Array, Array]:
     noise = rng.normal(size=(points, 10))
     X_star = np.column_stack([y * noise.sum(axis=1) / 10**0.5, rng.normal(size=(points, 2))])
     return noise + 0.3 * y[:, None], X_star, y
+
+
+def _digits(points: int) -> tuple[Array, Array, Array]:
+    """Is the digit above 4? X is the top half of its image, and X* the bottom half."""
+    images, digits = load_digits(return_X_y=True)
+    rows = np.random.default_rng(0).permutation(len(digits))[:points]
+    return images[rows, :32], images[rows, 32:], np.where(digits[rows] > 4, 1.0, -1.0)
+
+
+class _Regime(NamedTuple):
+    data: Callable[[int], tuple[Array, Array, Array]]
+    C: float
+    gamma: float
+    gamma_x: float | str = "scale"
+    gamma_xstar: float | str = "scale"
+
+    def name(self, points: int) -> str:
+        if self.data is _digits:
+            return f"{points}, digits, C = {self.C}"
+        return f"{points}, {self[1:]}"
+
+    def model(self, solver: str) -> svmplus.SVMPlus:
+        settings = dict(zip(self._fields[1:], self[1:], strict=True))
+        return svmplus.SVMPlus(solver=solver).set_params(**settings)
+
+
+_REGIMES = [
+    _Regime(_noisy_classes, 1, 1, 0.1, 0.3),
+    _Regime(_noisy_classes, 10, 0.1, 0.1, 0.3),
+    _Regime(_noisy_classes, 100, 0.01, 0.001, 0.001),
+    _Regime(_noisy_classes, 1, 100, 0.1, 0.3),
+    _Regime(_digits, 1, 1),
+    _Regime(_digits, 100, 1),
+]
 
 
 def _cvxopt(K: Array, K_star: Array, y: Array, C: float, gamma: float, gap: float) -> list[Array]:
@@ -62,27 +83,28 @@ def _cvxopt(K: Array, K_star: Array, y: Array, C: float, gamma: float, gap: floa
 
 
 def _best(call: Callable[[], Any], points: int) -> tuple[Any, float]:
-    """The result and the time of one run, or of the best of five if they are short."""
+    """The result and the time of one run, or of the best of three if they are short."""
     with threadpool_limits(1):
-        runs = [timed(call) for _ in range(5 if points <= _FEW else 1)]
+        runs = [timed(call) for _ in range(3 if points <= _FEW else 1)]
     return min(runs, key=lambda run: run[1])
 
 
 def _race(points: int, regime: _Regime) -> Row:
     """The default fit starts from X and X*, and the others from ready Gram matrices."""
-    X, X_star, y = _noisy_classes(points)
-    K = svmplus.gram(X, X, gamma=regime.gamma_x)
-    K_star = svmplus.gram(X_star, X_star, gamma=regime.gamma_xstar)
+    X, X_star, y = regime.data(points)
+    model, fit_seconds = _best(partial(regime.model("auto").fit, X, y, X_star=X_star), points)
+    certificates = {"default fit": model.solutions_[0].certificate}
+    seconds = {"default fit": fit_seconds}
+
+    K = svmplus.gram(X, X, gamma=model.gamma_x_)
+    K_star = svmplus.gram(X_star, X_star, gamma=model.gamma_xstar_)
     solve = partial(svmplus.solve, K, K_star, y, C=regime.C, gamma=regime.gamma)
-    model = svmplus.SVMPlus(**regime._asdict())
-    calls: dict[str, Callable[[], svmplus.Solution]] = {
-        "default fit": lambda: model.fit(X, y, X_star=X_star).solutions_[0],
+    calls = {
         "numpy": partial(solve, solver="numpy"),
         "tol=1e-3": partial(solve, solver="numpy", tol=1e-3),
     }
     if points <= _MOST_FOR_CVXPY:
         calls["cvxpy"] = partial(solve, solver="cvxpy")
-    certificates, seconds = {}, {}
     for name, call in calls.items():
         solution, seconds[name] = _best(call, points)
         certificates[name] = solution.certificate
@@ -95,7 +117,7 @@ def _race(points: int, regime: _Regime) -> Row:
         K, K_star, y, alpha, beta, C=regime.C, gamma=regime.gamma
     )
 
-    row: Row = {"l and regime": f"{points}, {tuple(regime)}", "points": points}
+    row: Row = {"l and regime": regime.name(points), "points": points}
     for name in ("default fit", "numpy", "tol=1e-3", "cvxpy", "cvxopt"):
         row[name] = row[f"{name} gap"] = None
     for name, certificate in certificates.items():
@@ -106,12 +128,23 @@ def _race(points: int, regime: _Regime) -> Row:
     return row
 
 
-def races(sizes: tuple[int, ...] = (_FEW, 1200), largest: int = 2400) -> Iterator[Row]:
+def races(sizes: tuple[int, ...] = (200, 400, 1200), largest: int = 2400) -> Iterator[Row]:
     """Race in every regime at each size, and at the largest only in the first, to save minutes."""
     for points in sizes:
         for regime in _REGIMES:
             yield _race(points, regime)
     yield _race(largest, _REGIMES[0])
+
+
+def ratios(rows: list[Row]) -> Iterator[Row]:
+    """CVXOPT's time over ours at each size: the geometric mean of the regimes, and the worst."""
+    for points in sorted({row["points"] for row in rows}):
+        summary: Row = {"points": points}
+        for name in ("numpy", "default fit"):
+            gains = [row["cvxopt"] / row[name] for row in rows if row["points"] == points]
+            summary[f"{name}, typical"] = round(statistics.geometric_mean(gains), 2)
+            summary[f"{name}, worst"] = round(min(gains), 2)
+        yield summary
 
 
 def limits(rows: list[Row]) -> Iterator[Row]:
@@ -123,14 +156,31 @@ def limits(rows: list[Row]) -> Iterator[Row]:
     yield figure("CVXOPT / default fit, geometric mean", statistics.geometric_mean(gains), ">=", 2)
 
 
-def large(points: int = 5000) -> Iterator[Row]:
-    X, X_star, y = _noisy_classes(points)
-    model = svmplus.SVMPlus(**_REGIMES[0]._asdict(), solver="numpy")
-    fit = partial(model.fit, X, y, X_star=X_star)
-    peak, seconds = timed(partial(peak_bytes, fit))  # `fit` certifies its result, or raises
-    yield {
-        "l and regime": f"{points}, {tuple(_REGIMES[0])}",
+def _large(points: int, regime: _Regime) -> Row:
+    """tracemalloc misses LAPACK's own copy of the largest matrix factorised, so that is added."""
+    X, X_star, y = regime.data(points)
+    model = regime.model("numpy")
+    fit = partial(model.fit, X, y, X_star=X_star)  # which certifies its result, or raises
+    cholesky = np.linalg.cholesky
+    copies = []
+
+    def counted(H: Array) -> Array:
+        copies.append(H.nbytes)
+        return cholesky(H)
+
+    with mock.patch.object(np.linalg, "cholesky", counted):
+        traced, seconds = timed(partial(peak_bytes, fit))
+    peak = traced + max(copies)
+    return {
+        "l and regime": regime.name(points),
         "seconds": seconds,
         "peak GB": round(peak / 1e9, 2),
+        "bytes a pair": round(peak / points**2),
         "gap": float(f"{model.solutions_[0].certificate.gap:.0e}"),
     }
+
+
+def large(points: int = 5000, images: int = 1797) -> Iterator[Row]:
+    yield _large(points, _REGIMES[0])
+    for regime in _REGIMES[-2:]:
+        yield _large(images, regime)

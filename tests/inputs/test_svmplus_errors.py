@@ -94,7 +94,7 @@ VALUE_ERRORS = [
     (lambda: fit(max_points=19, kernel_x=never), "20 training points exceed max_points=19"),
     (
         lambda: fit(np.ones((20_000, 1)), np.arange(20_000) % 2, np.ones(20_000), kernel_x=never),
-        r"20000 training points exceed max_points=10000: .* about 11.2 GB",
+        r"20000 training points exceed max_points=10000: .* about 48 GB",
     ),
     (lambda: fit(max_points=None), "max_points must be a positive number"),
     *[

@@ -73,7 +73,7 @@ def test_prediction_does_not_hold_test_size_times_training_size():
 def test_fit_warns_when_w_is_zero(solver, tol):
     rng = np.random.default_rng(0)
     A, B, y = rng.normal(size=(80, 2)), rng.normal(size=80), np.arange(80) % 2
-    with pytest.warns(UserWarning, match='class 1 has w = 0.*kernel_xstar="rbf"') as seen:
+    with pytest.warns(UserWarning, match="class 1 has w = 0.*theta") as seen:
         SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver, tol=tol).fit(
             A, y, X_star=B
         )

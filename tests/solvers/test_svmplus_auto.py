@@ -5,15 +5,20 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
+import cvxpy
 import numpy as np
 import pytest
+from cvxpy.reductions.solvers.solving_chain import SolvingChain
 
+import strategies as gen
 import svmplus
 from measures import calls
 from optional import sparse
 from svmplus import ConvergenceError, SVMPlus
-from test_svmplus import noisy_points
+from test_svmplus import noisy_points, primal_optimum
 
 LINEAR = {"kernel_x": "linear", "kernel_xstar": "linear"}
 
@@ -88,6 +93,53 @@ def test_auto_falls_back_and_a_named_solver_never_does(n, settings, broken, solv
     assert fit(n, **settings).solver_ == solver
     with pytest.raises(ConvergenceError, match=f"solver='{broken}' did not reach"):
         fit(n, **settings, solver=broken)
+
+
+@pytest.mark.parametrize("error", [TypeError, ValueError, cvxpy.SolverError])
+def test_auto_goes_on_whatever_cvxpy_raises(error, monkeypatch):
+    monkeypatch.setattr(cvxpy.Problem, "get_problem_data", mock.Mock(side_effect=error))
+    assert fit(40).solver_ == "numpy"
+    with pytest.raises(error):
+        fit(40, solver="cvxpy")
+
+
+def test_auto_does_not_answer_a_lack_of_memory_with_a_hungrier_solver(monkeypatch):
+    monkeypatch.setattr(np.linalg, "cholesky", mock.Mock(side_effect=MemoryError))
+    with pytest.raises(MemoryError):
+        fit(201)
+
+
+def test_cvxpy_works_beside_a_clarabel_that_has_no_threads(monkeypatch):
+    """As Clarabel 0.9 is: its settings refuse max_threads."""
+    solve = SolvingChain.solve_via_data
+
+    def strict(chain, problem, data, solver_opts):
+        if "max_threads" in solver_opts:
+            raise TypeError("unrecognized solver setting 'max_threads'")
+        return solve(chain, problem, data, solver_opts=solver_opts)
+
+    modules = {"cvxpy": cvxpy, "clarabel": SimpleNamespace(DefaultSettings=object)}
+    monkeypatch.setattr(SolvingChain, "solve_via_data", strict)
+    monkeypatch.setattr(svmplus, "import_module", modules.get)
+    assert fit(40).solver_ == fit(40, solver="cvxpy").solver_ == "cvxpy"
+
+
+@pytest.mark.filterwarnings("ignore:.*w = 0")
+@pytest.mark.parametrize(("name", "C", "gamma"), [("wine", 100, 0.01), ("breast_cancer", 10, 0.1)])
+def test_auto_reaches_the_primal_on_few_raw_points(name, C, gamma):
+    X, y, X_star = (A[:80] for A in gen.real_task(name, standardised=False))
+    model = SVMPlus(C=C, gamma=gamma, **LINEAR).fit(X, y, X_star=X_star)
+    optimum, *_ = primal_optimum(X, X_star, y, C, gamma)
+    assert model.solver_ == "primal"
+    assert model.solutions_[0].certificate.primal == pytest.approx(optimum, rel=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:.*w = 0")
+def test_auto_does_not_try_every_solver_on_a_w_that_is_plainly_zero():
+    X, y, X_star = noisy_points(0, 400, shift=0.3)
+    with calls(np.linalg, "cholesky") as steps:
+        assert SVMPlus(**LINEAR).fit(X, y, X_star=X_star[:, 1]).solver_ == "primal"
+    assert len(steps) < 30
 
 
 FORK = """

@@ -3,7 +3,9 @@
 Those for the papers themselves are in tests/theorems/test_milkink.py and test_svmplus.py.
 """
 
+import contextlib
 import itertools
+import warnings
 from fractions import Fraction
 
 import cvxpy as cp
@@ -16,6 +18,25 @@ KERNELS = {
     "poly": lambda X: poly(X, X, 3),
     "rbf": lambda X: rbf(X, X, 1 / X.shape[1]),
 }
+
+
+def true_scores(Z, Z_star, y, C, gamma):
+    """The primal's scores at any small C, or None if Clarabel cannot give them 12 digits.
+
+    The unknowns are (w, b, w*, b* - 1) / min(C, 1). That takes the constant sum(C) out of the
+    objective, so that a relative tolerance bears on the norms.
+    """
+    unit = min(C, 1)
+    w, w_star = cp.Variable(Z.shape[1]), cp.Variable(Z_star.shape[1])
+    scores = Z @ w + cp.Variable()
+    excess = Z_star @ w_star + cp.Variable()  # (xi - 1) / unit
+    norms = cp.sum_squares(w) / 2 + gamma * cp.sum_squares(w_star) / 2
+    constraints = [cp.multiply(y, scores) + excess >= 0, unit * excess >= -1]
+    problem = cp.Problem(cp.Minimize(norms + C / unit * cp.sum(excess)), constraints)
+    with warnings.catch_warnings(), contextlib.suppress(cp.SolverError):
+        warnings.simplefilter("ignore")
+        problem.solve("CLARABEL", tol_gap_abs=1e-12, tol_gap_rel=1e-12, tol_feas=1e-12)
+    return unit * scores.value if problem.status == "optimal" else None
 
 
 def least_cost_of_slack(y, f, s, C, theta, b=None, b_star=None):

@@ -3,6 +3,7 @@
 test_strategies.py shows that they, and those of the papers' test files, reach the hard cases.
 """
 
+import functools
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -40,11 +41,25 @@ class Dataset:
         return self.load(i)
 
 
+@functools.cache
+def real_task(name, standardised=True):
+    """X, y and X* from one of scikit-learn's sets, with the rows shuffled."""
+    load = getattr(pytest.importorskip("sklearn.datasets"), f"load_{name}")
+    A, target = load(return_X_y=True)
+    columns, positive = {
+        "breast_cancer": (10, target == 1),
+        "diabetes": (4, target > np.median(target)),
+        "digits": (32, target > 4),
+        "wine": (4, target == 1),
+    }[name]
+    if standardised:
+        A = (A - A.mean(axis=0)) / np.where(A.std(axis=0) > 0, A.std(axis=0), 1)
+    rows = np.random.default_rng(0).permutation(len(A))
+    return A[rows, :columns], np.where(positive, 1.0, -1.0)[rows], A[rows, columns:]
+
+
 def cancer():
-    """scikit-learn's breast cancer set, standardised: ten columns, labels, and the other twenty."""
-    X, y = pytest.importorskip("sklearn.datasets").load_breast_cancer(return_X_y=True)
-    X = (X - X.mean(axis=0)) / X.std(axis=0)
-    return X[:, :10], 2.0 * y - 1, X[:, 10:]
+    return real_task("breast_cancer")
 
 
 class Large(NamedTuple):

@@ -16,6 +16,7 @@ import itertools
 import math
 import warnings
 from fractions import Fraction
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import cvxpy as cp
@@ -364,8 +365,9 @@ def test_train_warns_its_caller_when_w_is_zero():
     """The slack is one number, which must cover both labels at x = 0, and so covers every point."""
     p = EXAMPLE._replace(Z_star=np.zeros((4, 1)))
     assert exact_optimum(p).u[0] == 0
-    *_, (warning,) = trained(p)
-    assert ("w = 0" in str(warning.message), warning.filename) == (True, __file__)
+    with pytest.warns(UserWarning, match="w = 0") as caught:
+        svmplus.train(*p.data)
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 @pytest.mark.parametrize("share", [-1.1e-4, -0.9e-4, 0.9e-4, 1.1e-4])
@@ -405,6 +407,7 @@ ALPHA = np.array([2, 1, 1])
         ("both -1 and 1", lambda: svmplus.train(EYE, EYE, Y > 0)),
         ("y must be a vector", lambda: svmplus.train(EYE, EYE, Y[:, None])),
         (r"K_star has shape \(2, 2\)", lambda: svmplus.train(EYE, np.eye(2), Y)),
+        (r"K has shape \(3, 4\)", lambda: svmplus.train(np.eye(3, 4), EYE, Y)),
         ("K holds NaN", lambda: svmplus.train(np.diag([1, 1, np.nan]), EYE, Y)),
         ("K is not positive semidefinite", lambda: svmplus.train(1 - EYE, EYE, Y)),
         ("K_star is not positive semidefinite", lambda: svmplus.train(EYE, np.tri(3).T, Y)),
@@ -414,6 +417,8 @@ ALPHA = np.array([2, 1, 1])
         ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, gamma=np.inf)),
         ("K_new holds NaN", lambda: svmplus.decide(EYE * np.nan, Y, ALPHA, 0)),
         (r"K_new has shape \(3, 2\)", lambda: svmplus.decide(EYE[:, :2], Y, ALPHA, 0)),
+        (r"K_new has shape \(3, 4\)", lambda: svmplus.decide(np.eye(3, 4), Y, ALPHA, 0)),
+        ("alpha has length 4", lambda: svmplus.decide(EYE, Y, [1] * 4, 0)),
         ("alpha has length 1", lambda: svmplus.decide(EYE, Y, [1], 0)),
         ("alpha or b holds NaN", lambda: svmplus.decide(EYE, Y, [1, 1, np.nan], 0)),
         ("alpha or b holds NaN", lambda: svmplus.decide(EYE, Y, ALPHA, np.nan)),
@@ -422,6 +427,7 @@ ALPHA = np.array([2, 1, 1])
         ("width gamma must be positive", lambda: svmplus.rbf(EYE, EYE, np.inf)),
         ("shorter", lambda: svmplus.rbf(EYE, EYE[:, :2], 1)),
         ("a row for each point", lambda: svmplus.rbf(Y, EYE, 1)),
+        ("a row for each point", lambda: svmplus.linear(EYE[None], EYE)),
         ("a row for each point", lambda: svmplus.linear(EYE[:0], EYE)),
         ("B holds .* masked", lambda: svmplus.linear(EYE, np.ma.masked_equal(EYE, 1))),
     ],
@@ -448,8 +454,41 @@ def test_a_gram_matrix_may_be_off_by_rounding_alone_at_any_scale(spoilt, scale):
         svmplus._gram_matrix(spoilt(1.1e-10, scale), "K", 2)
 
 
-def test_alpha_may_come_as_a_column():
-    assert svmplus.decide(EYE, Y, ALPHA[:, None], 1).tolist() == [-1, 2, 2]
+def test_an_error_of_exactly_1e_10_is_still_rounding():
+    for K in ([[1, 0], [1e-10, 1]], [[1, 0], [0, -1e-10]]):
+        assert svmplus._gram_matrix(K, "K", 2).tolist() == K
+
+
+def test_narrow_types_are_widened_and_an_empty_mask_is_no_obstacle():
+    A = np.ma.array([[100]], dtype=np.int8, mask=False)
+    assert svmplus.linear(A, A).tolist() == [[10_000]]
+    assert svmplus.decide(EYE, Y.astype("i1"), np.int8([[-128], [1], [1]]), 1).tolist() == [
+        129,
+        2,
+        2,
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:w = 0 or is unresolved")
+def test_an_ordinary_gram_matrix_of_low_rank_is_accepted():
+    """cvxpy's own test of definiteness would reject it for its rounding."""
+    X, y, X_star = noisy_points(0, n=30, shift=2)
+    X = 1e3 * X
+    K = linear(X, X)
+    model = svmplus.train(K, rbf(X_star, X_star, 1), y, C=1e-5)
+    assert np.sign(svmplus.decide(K, y, *model)).tolist() == y.tolist()
+
+
+def test_clarabel_gets_one_thread_if_it_has_threads(monkeypatch):
+    """Its pool of threads would hang in a forked process. Clarabel 0.9 has no such setting."""
+    asked = []
+    solve = cp.Problem.solve
+    monkeypatch.setattr(cp.Problem, "solve", lambda p, **o: asked.append(o) or solve(p, "CLARABEL"))
+    for defaults in (SimpleNamespace(max_threads=0), SimpleNamespace()):
+        clarabel = SimpleNamespace(DefaultSettings=lambda defaults=defaults: defaults)
+        monkeypatch.setattr(svmplus, "import_module", {"cvxpy": cp, "clarabel": clarabel}.get)
+        svmplus.train(*EXAMPLE.data)
+    assert [options.get("max_threads") for options in asked] == [1, None]
 
 
 @pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
@@ -461,4 +500,10 @@ def test_a_failed_solve_raises(option, message, monkeypatch):
     solve = cp.Problem.solve
     monkeypatch.setattr(cp.Problem, "solve", lambda p, **others: solve(p, **others, **option))
     with pytest.raises(svmplus.ConvergenceError, match=f"{message}; standardise"):
+        svmplus.train(*EXAMPLE.data)
+
+
+def test_an_infeasible_verdict_of_the_solver_raises(monkeypatch):
+    monkeypatch.setattr(cp.Problem, "status", "infeasible")
+    with pytest.raises(svmplus.ConvergenceError, match="status infeasible"):
         svmplus.train(*EXAMPLE.data)

@@ -160,13 +160,15 @@ def test_speed_runs_at_small_sizes_and_judges_made_up_times(monkeypatch):
 
 
 def test_the_dual_race_runs_at_small_sizes_and_judges_made_up_times():
-    rows = [*svmplus_dual_speed.races((40,), 50), *svmplus_dual_speed.large(40)]
+    rows = [*svmplus_dual_speed.races((40,), 50), *svmplus_dual_speed.large(40, 40)]
     for row in rows:
         assert max(value for key, value in row.items() if key.endswith("gap")) < 1e-3
     assert {"default fit", "numpy", "tol=1e-3", "cvxpy", "cvxopt", "cvxopt gap"} < rows[0].keys()
     rows = [{"points": 1200, "numpy": 4, "default fit": 0.5, "cvxopt": 2}]
     limits = [(row["value"], row["verdict"]) for row in svmplus_dual_speed.limits(rows)]
     assert limits == [(0.5, "MISSED"), (2, "MISSED"), (4, "ok")]
+    (summary,) = svmplus_dual_speed.ratios([*rows, rows[0] | {"cvxopt": 8}])
+    assert list(summary.values()) == [1200, 1, 0.5, 8, 4]
 
 
 def test_the_linear_race_runs_at_small_sizes_and_judges_made_up_times():
