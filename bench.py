@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from benchmarks.checks import WrongResult, check, check_fit
 from benchmarks.limits import verdict
 from benchmarks.report import Row, check_writable, show, write_json
 from benchmarks.timing import best_times
+
+if TYPE_CHECKING:
+    from conformance.problems import Case
 
 # The O(p) check: does the time of MIL-kink grow no faster than Proposition 2 allows?
 
@@ -170,11 +173,18 @@ def _pictures(args: argparse.Namespace) -> _Results:
     return {}
 
 
-def _cases(args: argparse.Namespace) -> _Results:
-    from conformance import oracles, problems
+def _built_in(args: argparse.Namespace) -> list[Case]:
+    from conformance import oracles, svmplus_hard
 
-    cases = oracles.ORACLES[args.algorithm].cases()
-    sys.stdout.writelines(problems.text(case.problem for case in cases))
+    if args.hard and args.algorithm != "svmplus":
+        raise ValueError("--hard is for svmplus; the problems of milkink include its hard ones")
+    return svmplus_hard.cases() if args.hard else oracles.ORACLES[args.algorithm].cases()
+
+
+def _cases(args: argparse.Namespace) -> _Results:
+    from conformance import problems
+
+    sys.stdout.writelines(problems.text(case.problem for case in _built_in(args)))
     return {}
 
 
@@ -183,12 +193,7 @@ def _check(args: argparse.Namespace) -> _Results:
 
     oracle = oracles.ORACLES[args.algorithm]
     given = port.Port(args.port, args.function, args.timeout)
-    if args.hard and oracle.name != "svmplus":
-        raise ValueError("--hard is for svmplus; the problems of milkink include its hard ones")
-    if args.problems:
-        cases = own_problems.read(oracle, args.problems)
-    else:
-        cases = svmplus_hard.cases() if args.hard else oracle.cases()
+    cases = own_problems.read(oracle, args.problems) if args.problems else _built_in(args)
 
     run = port.run(oracle, given, [case.problem for case in cases])
     tol = oracle.tol if args.tol is None else args.tol
@@ -230,6 +235,11 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """One line, with the usage as the remedy."""
         raise ValueError(f"{message}; {' '.join(self.format_usage().split())}")
+
+    def takes_a_value(self, word: str) -> bool:
+        """Is this an option, perhaps abbreviated, whose value is the next word?"""
+        names = [name for a in self._actions if a.nargs != 0 for name in a.option_strings]
+        return word.strip("-") != "" and any(name.startswith(word) for name in names)
 
 
 def _output(text: str) -> Path:
@@ -291,6 +301,7 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     problems = commands["check"].add_mutually_exclusive_group()
     problems.add_argument("--hard", action="store_true", help="grade numerical strength (svmplus)")
     problems.add_argument("--problems", type=Path, metavar="FILE", help="use these problems")
+    commands["cases"].add_argument("--hard", action="store_true", help="those of check --hard")
     reporting = [commands[name] for name in ("accuracy", "scaling", "speed", *_WITH_A_PORT)]
     for parser in (tour, *reporting):
         parser.add_argument("--json", type=_output, metavar="FILE", help="write the results")
@@ -304,8 +315,8 @@ def _arguments(argv: list[str]) -> argparse.Namespace:
     tour, commands = _parsers()
     args = argparse.Namespace(command=None, json=None, plot=None, port=[])
     for i, word in enumerate(argv):
-        takes_a_value = i > 0 and argv[i - 1].startswith(("--j", "--p", "--f", "--t"))
-        if word in commands and not (takes_a_value and "=" not in argv[i - 1]):
+        is_a_value = i > 0 and any(p.takes_a_value(argv[i - 1]) for p in commands.values())
+        if word in commands and not is_a_value:
             args.command = word
             rest = argv[:i] + argv[i + 1 :]
             break

@@ -68,9 +68,10 @@ def _svmplus_problem(points: int, kernel: int) -> Problem:
 def _svmplus_workloads() -> Iterator[_Workload]:
     for kernel, points in itertools.product(("rbf", "linear"), SIZES["svmplus"]):
         p = _svmplus_problem(points, svmplus_cases.KERNELS.index(kernel))
-        model = svmplus_judge.model(p)
+        solver = "primal" if kernel == "linear" else "numpy"  # the fastest
+        model = svmplus_judge.model(p).set_params(solver=solver)
         fit = partial(model.fit, p["X"], p["y"], X_star=p["X_star"])
-        yield _Workload(f"{kernel} kernels, solver={model.solver}", points, p, fit)
+        yield _Workload(f"{kernel} kernels, solver={solver}", points, p, fit)
 
 
 def threads(run: port.Run) -> Row:

@@ -10,7 +10,7 @@ import numpy as np
 
 from conformance import protocol
 from conformance.faults import Fault, malformed
-from conformance.hints import explanation
+from conformance.hints import Evidence
 from conformance.oracles import Oracle
 from conformance.port import Run
 from conformance.problems import Case
@@ -75,25 +75,34 @@ def _families(results: list[_Result]) -> list[_Row]:
     ]
 
 
+def _hint(oracle: Oracle, results: list[_Result], tol: float) -> str:
+    """Nothing is said of a port that also gives malformed answers, as no cause explains those."""
+    stages = [result.fault.stage for result in results if result.fault]
+    if "answer" in stages:
+        return ""
+    failed = [(r.case.problem, r.answer) for r in results if r.outcome == "failed"]
+    passed = [(r.case.problem, r.answer) for r in results if r.outcome == "passed"]
+    with np.errstate(all="ignore"):
+        return oracle.hint(Evidence(stages[0], failed, passed, tol))
+
+
 def _first_failure(oracle: Oracle, results: list[_Result], tol: float) -> list[_Row]:
     failures = [(result, result.fault) for result in results if result.fault]
     if not failures:
         return []
     first, fault = failures[0]
-    alike = [(r.case.problem, r.answer) for r, other in failures if other.stage == fault.stage]
-    passed = [(r.case.problem, r.answer) for r in results if r.outcome == "passed"]
     row = {
         "problem": first.number,
         "family": first.case.family,
         **fault._asdict(),
-        "hint": explanation(oracle.hints, fault.stage, alike, passed, tol),
+        "hint": _hint(oracle, results, tol),
         "input": "".join(protocol.written(first.number, first.case.problem)),
     }
     return [row]
 
 
 def _never_tested(oracle: Oracle, results: list[_Result]) -> list[str]:
-    """The options, and then the families, that occur in skipped problems alone."""
+    """The options, and then the families, that occur in skipped problems alone; and prediction."""
     skipped = [result.case for result in results if result.outcome == "skipped"]
     judged = [result.case for result in results if result.outcome in ("passed", "failed")]
 
@@ -101,7 +110,19 @@ def _never_tested(oracle: Oracle, results: list[_Result]) -> list[str]:
         return {option for case in cases for option in oracle.options(case.problem)}
 
     families = {case.family for case in skipped} - {case.family for case in judged}
-    return sorted(options(skipped) - options(judged)) + sorted(families)
+    untested = sorted(options(skipped) - options(judged)) + sorted(families)
+    if not any("decision" in result.answer for result in results):
+        untested.append("prediction")
+    return untested
+
+
+def _largest(oracle: Oracle, results: list[_Result]) -> dict[str, int]:
+    """The most of each dimension among the problems that passed."""
+    largest: Counter[str] = Counter()
+    for result in results:
+        if result.outcome == "passed":
+            largest |= Counter(oracle.dimensions(result.case.problem))
+    return dict(largest)
 
 
 def judged(
@@ -117,17 +138,22 @@ def judged(
     if not trouble and totals["skipped"] and not may_skip:
         trouble = f"--no-skips allows none, from problem {outcomes.index('skipped') + 1} on"
     never_tested = _never_tested(oracle, results)
+    largest = _largest(oracle, results)
+    passes = not trouble and not totals["failed"]
 
     summary = ", ".join(f"{n} {outcome}" for outcome, n in totals.items() if n)
     if trouble:
         summary += f"; {trouble}"
-    if never_tested and totals["skipped"] < len(cases):
+    if passes:
+        summary += "; up to " + ", ".join(f"{n:,} {name}" for name, n in largest.items())
+    if never_tested and totals["passed"]:
         summary += f"; never tested: {'; '.join(never_tested)}"
     verdict = {
-        "verdict": "FAIL" if trouble or totals["failed"] else "PASS",
+        "verdict": "PASS" if passes else "FAIL",
         "summary": summary,
         **totals,
         "never tested": never_tested,
+        "largest": largest,
         "tol": tol,
         "stderr": run.stderr,
     }

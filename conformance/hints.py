@@ -1,34 +1,65 @@
-"""Guesses at the cause of a failure. A hint never changes a verdict."""
+"""What can truly be said of why a port fails. A hint never changes a verdict."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-import numpy as np
-
 from conformance.problems import Problem
 from conformance.protocol import Record
 
 Answered = tuple[Problem, Record]
+_BY_CHANCE = 1e-3  # the most likely that failures may be to share a trait by chance
 
 
-class Hint(NamedTuple):
-    """A cause, which is named if it `fits` (problem, answer, tol) at every fault of its stage."""
+class Evidence(NamedTuple):
+    """A port's well-formed answers, and the stage at which it first fails."""
 
     stage: str
-    fits: Callable[[Problem, Record, float], object]
+    failed: list[Answered]
+    passed: list[Answered]
+    tol: float
+
+
+class Cause(NamedTuple):
+    """A mistake, with a test of whether it reproduces the numbers in (problem, answer, tol)."""
+
+    stage: str
+    reproduces: Callable[[Problem, Record, float], object]
     text: str
-    passes_too: bool = False  # it must fit those as well, as it would fit many a fault by chance
 
 
-def explanation(
-    hints: Iterable[Hint], stage: str, failed: list[Answered], passed: list[Answered], tol: float
-) -> str:
-    """The first cause that explains all the answers that failed at a stage, or nothing."""
-    with np.errstate(all="ignore"):
-        for hint in hints:
-            to_fit = failed + passed if hint.passes_too else failed
-            if hint.stage == stage and all(hint.fits(*pair, tol) for pair in to_fit):
-                return hint.text
-    return ""
+class Trait(NamedTuple):
+    """A property that some problems have."""
+
+    holds: Callable[[Problem], object]
+    text: str
+
+
+def only_cause(causes: Iterable[Cause], evidence: Evidence) -> str:
+    """The cause that reproduces every answer, right or wrong, if no other cause does."""
+    answers = evidence.failed + evidence.passed
+    texts = [
+        cause.text
+        for cause in causes
+        if cause.stage == evidence.stage
+        and all(cause.reproduces(p, a, evidence.tol) for p, a in answers)
+    ]
+    return texts[0] if len(texts) == 1 else ""
+
+
+def shared_trait(traits: Iterable[Trait], evidence: Evidence) -> str:
+    """The rarest trait of all the problems that fail, unless chance may account for it."""
+    failures = len(evidence.failed)
+    counts = {
+        trait.text: failures + sum(bool(trait.holds(p)) for p, _ in evidence.passed)
+        for trait in traits
+        if all(trait.holds(p) for p, _ in evidence.failed)
+    }
+    if not counts:
+        return ""
+    text = min(counts, key=counts.__getitem__)
+    share = counts[text] / (failures + len(evidence.passed))
+    if share**failures > _BY_CHANCE:
+        return ""
+    return f"observed: only problems with {text} fail, {failures} of the {counts[text]}"

@@ -43,6 +43,15 @@ def options(p: Problem) -> list[str]:
     return [f"formulation {p['formulation']}"]
 
 
+def dimensions(p: Problem) -> dict[str, int]:
+    return {
+        "instances": len(p["X"]),
+        "bags": len(p["y"]),
+        "rows in a bag": int(p["sizes"].max()),
+        "features": p["features"],
+    }
+
+
 def _tiny(rng: RandomState, sizes: tuple[int, ...] = (1, 2), reach: int = 3) -> Problem:
     """Negative bags, then positive ones."""
     negative = np.empty(0)
@@ -110,6 +119,15 @@ def _repeats_and_zeros(rng: RandomState) -> Problem:
     return problem(X, p["sizes"][chosen], p["y"][chosen], p["M"])
 
 
+def _idle_columns(rng: RandomState) -> Problem:
+    """A constant column other than 0, and a column that repeats another."""
+    p = gaussian(rng, n=4, M=3)
+    constant, copy, original = rng.permutation(4)[:3]
+    p["X"][:, constant] = rng.choice([1, -2.5])
+    p["X"][:, copy] = p["X"][:, original]
+    return p
+
+
 def _outlier(rng: RandomState) -> Problem:
     p = gaussian(rng, count=20, M=40)
     p["X"][rng.randint(len(p["X"]))] *= 1e4
@@ -120,6 +138,47 @@ def _barely_overlapping(rng: RandomState) -> Problem:
     """Negative instances at -1 and positive ones at 1, each off by about 1e-9, so that w is 1."""
     p = gaussian(rng, n=1, M=0.5)
     return p | {"X": np.repeat(p["y"], p["sizes"])[:, None] + 1e-9 * p["X"]}
+
+
+# The largest problems have few kinks, so that a port which tries every kink still ends in time.
+
+
+def _many_instances(formulation: int) -> Case:
+    """The positive bags are the large ones in Formulation 1, and the negative ones in 2."""
+    rng = RandomState(formulation)
+    y = rng.permutation(np.resize([-1.0, 1], 60))
+    large = y > 0 if formulation == 1 else y < 0
+    sizes = np.where(large, rng.randint(2000, 2700, 60), rng.randint(1, 40, 60))
+    centres = rng.normal(size=60) + 0.5 * y
+    X = np.repeat(centres, sizes) + 0.4 * rng.normal(size=sizes.sum())
+    return Case("over 65,536 instances", problem(X[:, None].round(2), sizes, y, 4, formulation))
+
+
+def _vast_bags(rng: RandomState) -> Problem:
+    """Two bags, whose last rows alone set the bias."""
+    negative = np.append(rng.normal(size=1300), 9)
+    positive = np.append(rng.normal(1, size=10_300), 8)
+    X = np.append(negative, positive)[:, None].round(2)
+    return problem(X, np.array([len(negative), len(positive)]), np.array([-1.0, 1]), M=5)
+
+
+def _changes(rng: RandomState) -> Iterator[Case]:
+    """Each problem differs from the one before in one line, so that no stale result is right."""
+    p = gaussian(rng, count=21, largest=9, M=2)
+    other_rows = p["X"].copy()
+    other_rows[5:-5] = rng.permutation(other_rows[5:-5])
+    changes: list[Problem] = [
+        {},
+        {"M": 0.3},
+        {"formulation": 2},
+        {"y": rng.permutation(p["y"])},
+        {"sizes": rng.permutation(p["sizes"])},
+        {"X": other_rows},
+        {"formulation": 1},
+    ]
+    for change in changes:
+        p = p | change
+        yield Case("one change at a time", p)
 
 
 def _overlap(alpha: Array, t: Array) -> float:
@@ -193,5 +252,11 @@ def cases() -> list[Case]:
         _family("hundreds of features", _HUGE, partial(gaussian, count=6, largest=3, n=300)),
         _family("large bags", _HUGE, partial(gaussian, count=6, largest=700, n=2, M=9)),
         _family("thousands of kinks", 1, partial(gaussian, count=2500, largest=4, n=1, M=0.3)),
+        _family("constant and repeated columns", _LARGE, _idle_columns),
+        _family("thousands of features", 1, partial(gaussian, count=3, largest=2, n=4200)),
+        _family("a bag of thousands", 1, _vast_bags),
+        map(_many_instances, (1, 2)),
+        _changes(RandomState(0)),
+        _changes(RandomState(1)),
     ]
     return by_size(itertools.chain(*families))

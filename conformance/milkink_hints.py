@@ -1,14 +1,15 @@
-"""The likely causes when a port of MIL-kink fails, with the most specific first."""
+"""Hints for a port of MIL-kink that fails."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import dropwhile
 
 import numpy as np
 
 import milkink
-from conformance.hints import Hint
+from conformance.hints import Answered, Cause, Evidence, Trait, only_cause, shared_trait
 from conformance.milkink_cases import bags
 from conformance.milkink_judge import (
     Kinks,
@@ -16,12 +17,13 @@ from conformance.milkink_judge import (
     is_optimal,
     judge,
     own_kinks,
+    wrong_decisions,
     wrong_normal,
 )
 from conformance.problems import Problem
 from conformance.protocol import Record
 
-_FEW_DIGITS = 1e-5  # the tol at which float32, or six printed digits, pass
+_SMALL_TOLS = [10.0**power for power in range(-15, -4)]  # float32 passes at the last
 _SENTINEL = 1e6  # a score below minus this may be below a port's idea of minus infinity
 
 
@@ -33,13 +35,8 @@ def _has_other_barycenters(p: Problem, a: Record, tol: float, pooled: bool) -> b
     return not wrong_normal(p, a["w"], tol, p["M"] * (b - a_))
 
 
-def _is_nearly_right(p: Problem, a: Record, tol: float) -> bool:
-    return not judge(p, a, tol + _FEW_DIGITS)
-
-
-def _is_parallel(p: Problem, a: Record, tol: float) -> bool:
-    w = milkink.barycenter_normal(bags(p), p["y"])
-    return bool(w @ a["w"] > (1 - _FEW_DIGITS) * np.linalg.norm(w) * np.linalg.norm(a["w"]))
+def _lacks_m(p: Problem, a: Record, tol: float) -> bool:
+    return not wrong_normal(p, p["M"] * a["w"], tol)
 
 
 def _from_zero(p: Problem, a: Record) -> Kinks:
@@ -56,8 +53,13 @@ def _swapped(p: Problem, a: Record) -> Kinks:
     return own_kinks(p, a, 3 - p["formulation"])
 
 
-def _explained_by(variant: Callable[[Problem, Record], Kinks], text: str) -> tuple[Hint, Hint]:
-    """The hints for a port whose kinks are a variant's, whether it shows them or not."""
+def _minus_beta(p: Problem, a: Record) -> Kinks:
+    alpha, beta = own_kinks(p, a)
+    return Kinks(alpha, -beta)
+
+
+def _explained_by(variant: Callable[[Problem, Record], Kinks], text: str) -> tuple[Cause, Cause]:
+    """The causes for a port whose kinks are a variant's, whether it shows them or not."""
 
     def shows(p: Problem, a: Record, tol: float) -> bool:
         pairs = [(a[name], ours) for name, ours in variant(p, a)._asdict().items() if name in a]
@@ -68,16 +70,7 @@ def _explained_by(variant: Callable[[Problem, Record], Kinks], text: str) -> tup
     def implies(p: Problem, a: Record, tol: float) -> bool:
         return is_optimal(p, a, tol, variant(p, a))
 
-    return Hint("kinks", shows, text), Hint("bias", implies, text)
-
-
-def _has_ties(p: Problem, a: Record, tol: float) -> bool:
-    alpha, beta = own_kinks(p, a)
-    return len({*alpha, *-beta}) < len(alpha) + len(beta)
-
-
-def _has_very_low_scores(p: Problem, a: Record, tol: float) -> bool:
-    return bool((p["X"] @ a["w"]).min() < -_SENTINEL)
+    return Cause("kinks", shows, text), Cause("bias", implies, text)
 
 
 def _has_zeroed_entries(p: Problem, a: Record, tol: float) -> bool:
@@ -85,63 +78,83 @@ def _has_zeroed_entries(p: Problem, a: Record, tol: float) -> bool:
     return not wrong_normal(p, a["w"], tol, np.where(a["w"] == 0, 0, w))
 
 
-def _has_minus_beta(p: Problem, a: Record) -> Kinks:
-    alpha, beta = own_kinks(p, a)
-    return Kinks(alpha, -beta)
-
-
-_DIGITS = "it is right to about six digits: print with %.17g, or for float32 pass --tol 1e-5"
-_CLOSE = (
-    "it is right to about six digits: compare and sort the kinks in float64, with no tolerance "
-    "for ties, and print with %.17g. For a port in float32 pass --tol 1e-5"
-)
-HINTS = (
-    Hint("normal", _has_zeroed_entries, "some entries of w are 0, but small ones must be kept"),
-    Hint("normal", _is_nearly_right, _DIGITS),
-    Hint("kinks", _is_nearly_right, _DIGITS),
-    Hint("bias", _is_nearly_right, _CLOSE),
-    Hint(
+_CAUSES = (
+    Cause("normal", _has_zeroed_entries, "w is right but for entries of 0, which should not be 0"),
+    Cause(
         "normal",
         lambda p, a, tol: not wrong_normal(p, -a["w"], tol),
         "w has the opposite sign: it points from the negative barycenter a to the positive b",
     ),
-    Hint(
+    Cause(
         "normal",
         partial(_has_other_barycenters, pooled=True),
         "b pools the positive instances, but it is the mean of the positive bags' means",
     ),
-    Hint(
+    Cause(
         "normal",
         partial(_has_other_barycenters, pooled=False),
         "a is the mean of the negative bags' means, but it pools all negative instances",
     ),
-    Hint("normal", _is_parallel, "w has the right direction, but its length must be M |b - a|"),
-    Hint(
+    Cause("normal", _lacks_m, "w is b - a, but it must be M (b - a)"),
+    Cause(
         "bias",
         lambda p, a, tol: is_optimal(p, a, tol, own_kinks(p, a), sign=-1),
         "gamma has the opposite sign: the hyperplane is w.x = gamma, so the intercept is -gamma",
-        passes_too=True,
     ),
-    Hint(
-        "bias",
-        lambda p, a, tol: milkink.solve(*own_kinks(p, a)).separable,
-        "only separable bags fail: Step 0 must stop with any gamma in [gamma_alpha, gamma_beta]",
-    ),
-    *_explained_by(
-        _swapped, "this is right for the other formulation: 1 has an alpha per instance"
-    ),
+    *_explained_by(_swapped, "the formulations have changed places: 1 has an alpha per instance"),
+    *_explained_by(partial(own_kinks, formulation=1), "every answer is that of Formulation 1"),
+    *_explained_by(partial(own_kinks, formulation=2), "every answer is that of Formulation 2"),
     *_explained_by(_without_margin, "the margin is missing: alpha = w.x + 1, beta = 1 - max w.x"),
     *_explained_by(_from_zero, "a bag's largest score starts from 0, but scores can be negative"),
-    *(
-        hint._replace(passes_too=True)
-        for hint in _explained_by(
-            _has_minus_beta, "beta has the opposite sign: its kinks lie at -beta"
-        )
-    ),
-    Hint("bias", _has_ties, "only problems with equal kinks fail: each one raises the slope by 1"),
-    Hint(
-        "bias",
-        _has_very_low_scores,
-        "only problems with very low scores fail: start a bag's maximum from its first score",
+    *_explained_by(_minus_beta, "beta has the opposite sign: its kinks lie at -beta"),
+    Cause(
+        "decision",
+        lambda p, a, tol: not wrong_decisions(p, a, tol, np.mean),
+        "these are the mean scores of the bags, but a bag's largest score decides",
     ),
 )
+
+
+def _our_kinks(p: Problem) -> Kinks:
+    return own_kinks(p, {"w": milkink.barycenter_normal(bags(p), p["y"], M=p["M"])})
+
+
+def _has_ties(p: Problem) -> bool:
+    alpha, beta = _our_kinks(p)
+    return len(np.unique(np.append(alpha, -beta))) < len(alpha) + len(beta)
+
+
+def _has_very_low_scores(p: Problem) -> bool:
+    alpha, beta = _our_kinks(p)
+    return bool(min(alpha.min(), -beta.max()) < -_SENTINEL)
+
+
+_TRAITS = (
+    Trait(lambda p: milkink.solve(*_our_kinks(p)).separable, "separable bags (Step 0)"),
+    Trait(_has_ties, "equal kinks"),
+    Trait(_has_very_low_scores, f"scores below -{_SENTINEL:,.0f}"),
+)
+
+
+def _small_error(evidence: Evidence) -> str:
+    """The least power of ten at which every answer would pass, if that is small."""
+    remaining = evidence.failed
+    for tol in _SMALL_TOLS:
+        remaining = list(dropwhile(partial(_passes, tol=tol), remaining))
+        if not remaining:
+            return (
+                f"observed: no answer is off by more than a relative {tol:g}.\n"
+                f"If the port uses an LP solver or float32, pass --tol {tol:g}. To be exact,\n"
+                "compare and sort the kinks in float64 with no tolerance, and print with %.17g"
+            )
+    return ""
+
+
+def _passes(answered: Answered, tol: float) -> bool:
+    return not judge(*answered, tol)
+
+
+def hint(evidence: Evidence) -> str:
+    return (
+        _small_error(evidence) or only_cause(_CAUSES, evidence) or shared_trait(_TRAITS, evidence)
+    )

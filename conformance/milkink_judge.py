@@ -6,7 +6,10 @@ No fixed tolerance suits all data, so each stage allows the rounding of its own 
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 import milkink
 from conformance.faults import Fault, differs, miscounted, shown
@@ -71,13 +74,30 @@ def _wrong_bias(p: Problem, a: Record, tol: float, kinks: Kinks) -> Fault | None
         return None
     low, high = map(float, milkink.solve(*kinks).interval)
     expected = f"gamma in [{shown(low)}, {shown(high)}]"
-    detail = f"the kinks of its w are alpha = {shown(kinks.alpha)}; -beta = {shown(-kinks.beta)}"
+    distance = float(milkink.certify(*kinks, a["gamma"].item()).distance)
+    detail = (
+        f"gamma is off by {distance:.3g}, and {allowed_error(p, a, tol):.3g} is allowed\n"
+        f"the kinks of its w are alpha = {shown(kinks.alpha)}; -beta = {shown(-kinks.beta)}"
+    )
     return Fault("bias", expected, f"gamma = {shown(a['gamma'])}", detail)
 
 
+def wrong_decisions(
+    p: Problem, a: Record, tol: float, pool: Callable[[Array], float] = np.max
+) -> Fault | None:
+    """From the port's own w and gamma. Subtracting gamma rounds once more."""
+    if "decision" not in a:
+        return None
+    scores = np.split(p["X"] @ a["w"] - a["gamma"], np.cumsum(p["sizes"])[:-1])
+    expected = np.array([pool(bag) for bag in scores])
+    return differs("decision", "decision", expected, a["decision"], 2 * allowed_error(p, a, tol))
+
+
 def judge(p: Problem, a: Record, tol: float) -> Fault | None:
-    fault = miscounted(a, w=p["features"], gamma=1) or wrong_normal(p, a["w"], tol)
+    fault = miscounted(a, w=p["features"], gamma=1, decision=len(p["y"]))
+    fault = fault or wrong_normal(p, a["w"], tol)
     if fault:
         return fault
     kinks = own_kinks(p, a)
-    return _wrong_kinks(p, a, tol, kinks) or _wrong_bias(p, a, tol, kinks)
+    fault = _wrong_kinks(p, a, tol, kinks) or _wrong_bias(p, a, tol, kinks)
+    return fault or wrong_decisions(p, a, tol)

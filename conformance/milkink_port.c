@@ -54,6 +54,12 @@ static int ascending(const void *p, const void *q) {
     return (a > b) - (a < b);
 }
 
+static double dot(int n, const double *w, const double *x) {
+    double sum = 0;
+    for (int c = 0; c < n; c++) sum += w[c] * x[c];
+    return sum;
+}
+
 /* Fill w, which is 0 on entry, and return gamma. */
 static double fit(int formulation, double M, int n, int bags, const double *sizes,
                   const double *y, const double *X, double *w) {
@@ -76,8 +82,7 @@ static double fit(int formulation, double M, int n, int bags, const double *size
     for (int i = 0; i < bags; i++) {
         double top = 0;
         for (int j = 0; j < sizes[i]; j++, x += n) {
-            double score = 0;
-            for (int c = 0; c < n; c++) score += w[c] * x[c];
+            double score = dot(n, w, x);
             if (j == 0 || score > top) top = score;
             if (y[i] < 0 && formulation == 1) kinks[count++] = score + 1;
         }
@@ -93,6 +98,17 @@ static double fit(int formulation, double M, int n, int bags, const double *size
     return gamma;
 }
 
+/* Fill decision with each bag's largest w.x - gamma. Above 0, the bag is positive. */
+static void decide(int n, int bags, const double *sizes, const double *X, const double *w,
+                   double gamma, double *decision) {
+    const double *x = X;
+    for (int i = 0; i < bags; i++)
+        for (int j = 0; j < sizes[i]; j++, x += n) {
+            double value = dot(n, w, x) - gamma;
+            if (!j || value > decision[i]) decision[i] = value;
+        }
+}
+
 int main(void) {
     int problem, bags, entries;
     while (scanf(" problem 1 %d", &problem) == 1) {
@@ -100,18 +116,20 @@ int main(void) {
         double M = read_number("M");
         int n = read_number("features");
         double *sizes = read_line("sizes", &bags), *y = read_line("y", &bags);
-        double *X = read_line("X", &entries), *w = zeros(n);
+        double *X = read_line("X", &entries), *w = zeros(n), *decision = zeros(bags);
 
         double start = now();
         double gamma = fit(formulation, M, n, bags, sizes, y, X, w);
         double seconds = now() - start;
+        decide(n, bags, sizes, X, w, gamma, decision);
 
         printf("problem 1 %d\n", problem);
         write_line("w", w, n);
         write_line("gamma", &gamma, 1);
+        write_line("decision", decision, bags);
         write_line("seconds", &seconds, 1);
         fflush(stdout);
-        free(sizes), free(y), free(X), free(w);
+        free(sizes), free(y), free(X), free(w), free(decision);
     }
     return 0;
 }

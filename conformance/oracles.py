@@ -14,7 +14,7 @@ from conformance import (
     svmplus_judge,
 )
 from conformance.faults import Fault
-from conformance.hints import Hint
+from conformance.hints import Evidence
 from conformance.problems import Case, Problem
 from conformance.protocol import Record
 
@@ -28,7 +28,8 @@ class Oracle(NamedTuple):
     validate: Callable[[Problem], object]  # raises ValueError for a problem that has no answer
     judge: Callable[[Problem, Record, float], Fault | None]  # gets finite, required lines
     options: Callable[[Problem], list[str]]  # what a port must support to take a problem
-    hints: tuple[Hint, ...]
+    dimensions: Callable[[Problem], dict[str, int]]
+    hint: Callable[[Evidence], str]
 
 
 ORACLES = {
@@ -36,12 +37,13 @@ ORACLES = {
         name="milkink",
         cases=milkink_cases.cases,
         required=("w", "gamma"),
-        optional=("alpha", "beta"),
+        optional=("alpha", "beta", "decision"),
         tol=0.0,
         validate=milkink_judge.validate,
         judge=milkink_judge.judge,
         options=milkink_cases.options,
-        hints=milkink_hints.HINTS,
+        dimensions=milkink_cases.dimensions,
+        hint=milkink_hints.hint,
     ),
     "svmplus": Oracle(
         name="svmplus",
@@ -52,6 +54,7 @@ ORACLES = {
         validate=svmplus_judge.validate,
         judge=svmplus_judge.judge,
         options=svmplus_cases.options,
-        hints=svmplus_hints.HINTS,
+        dimensions=svmplus_cases.dimensions,
+        hint=svmplus_hints.hint,
     ),
 }

@@ -21,7 +21,7 @@ _MAX_OUTPUT = 2**28  # bytes, so that a port which prints for ever cannot fill t
 _POLL = 0.05  # seconds
 _TAIL_LINES = 10
 _TAIL_BYTES = 2000
-_STOPS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_STOPS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
 _IF_SAVED = "if these answers were saved for an earlier `cases` file, name it with --problems FILE"
 
 
@@ -46,8 +46,12 @@ def _exit(number: int, frame: object) -> None:
 
 @contextlib.contextmanager
 def _signals_as_exits() -> Iterator[None]:
-    """Let a signal unwind the stack, as Ctrl-C does. The port, in its own session, gets none."""
-    handlers = {number: signal.signal(number, _exit) for number in _STOPS}
+    """Let a signal unwind the stack, as Ctrl-C does. The port, in its own session, gets none.
+
+    A signal that is ignored, as under nohup, stays so.
+    """
+    heeded = [number for number in _STOPS if signal.getsignal(number) != signal.SIG_IGN]
+    handlers = {number: signal.signal(number, _exit) for number in heeded}
     try:
         yield
     finally:

@@ -41,12 +41,24 @@ _DELICATE = {
     "large and small features": (0, 2),
     "large C and gamma": (1,),
     "small C and gamma": (0,),
+    "one test point": (0,),
+    "a thousand privileged features": (0,),
+    "constant column, poly": (2,),
     "separable": (1, 2, 3, 4, 5, 6, 7, 9, 10),
 }
 
 
 def options(p: Problem) -> list[str]:
     return [f"{KERNELS[p['kernel_x']]} on X", f"{KERNELS[p['kernel_xstar']]} on X*"]
+
+
+def dimensions(p: Problem) -> dict[str, int]:
+    return {
+        "points": len(p["y"]),
+        "test rows": len(p["X_test"]),
+        "features": p["features"],
+        "privileged features": p["features_star"],
+    }
 
 
 def _between(rng: RandomState, low: float, high: float) -> float:
@@ -131,13 +143,67 @@ def _sorted(rng: RandomState) -> Problem:
 
 
 def _flat(rng: RandomState) -> Problem:
-    """Many zeros, a row of zeros and a constant column, in X and in X*."""
+    """Many zeros, a row of zeros and a column that is constant on the other rows."""
     p = problem(rng, features=(3, 6), features_star=(3, 5))
     for name in ("X", "X_star"):
         p[name][abs(p[name]) < 0.15] = 0
         p[name][:, rng.randint(p[name].shape[1])] = rng.choice([0, 0.5])
         p[name][rng.randint(len(p[name]))] = 0
     return p
+
+
+def _constant_column(rng: RandomState, kernels: tuple[str, str]) -> Problem:
+    """It counts in a polynomial kernel, and in an RBF kernel once a test row has another value."""
+    p = problem(rng, kernels, features=(3, 4), features_star=(2, 3), degrees=(2, 3))
+    for name in ("X", "X_star"):
+        p[name][:, p[name].std(axis=0).argmin()] = rng.choice([1, -1.5])
+    return p
+
+
+def _coincidences(rng: RandomState) -> Problem:
+    """C = gamma = 1, whole numbers, a square X and X*, and the training rows as the test rows."""
+    n = rng.randint(6, 10)
+    p = problem(rng, points=(n, n), features=(n, n), features_star=(n, n), degrees=(1, 2))
+    X, X_star = (np.round(2 * p[name]) for name in ("X", "X_star"))
+    return p | {"C": 1.0, "gamma": 1.0, "X": X, "X_star": X_star, "X_test": X}
+
+
+def _wide_x_star(rng: RandomState) -> Problem:
+    """The column that tells comes last."""
+    p = problem(rng, ("rbf", "rbf"), (16, 20), (2, 2), (1100, 1100))
+    after_it = p["X_star"].std(axis=0).argmax() + 1
+    return p | {"X_star": np.roll(p["X_star"], -after_it, axis=1)}
+
+
+def _full_rank(rng: RandomState) -> Problem:
+    """Hundreds of points, nearly all of them support vectors, with Gram matrices of full rank."""
+    p = problem(rng, ("rbf", "rbf"), (290, 310), (6, 6), (8, 8), tests=(40, 40))
+    return p | {"C": 0.5, "gamma": 2.0, "gamma_x": 8.0, "gamma_xstar": 6.0}
+
+
+def _changes(rng: RandomState) -> Iterator[Case]:
+    """Each problem differs from the one before in one line, so that no stale result is right."""
+    p = problem(rng, ("rbf", "rbf"), (24, 24), (3, 3), (2, 2), (2, 2), (12, 12))
+    p |= {"C": 1.5, "gamma": 2.0, "gamma_x": 0.8, "gamma_xstar": 1.2}
+    middle = np.r_[0:4, 4 + rng.permutation(16), 20:24]  # other rows, with the same ends and sums
+    changes: list[Problem] = [
+        {},
+        {"C": 0.6},
+        {"gamma": 0.4},
+        {"gamma_x": 2.0},
+        {"gamma_xstar": 5.0},
+        {"X_star": p["X_star"][middle]},
+        {"X": p["X"][middle]},
+        {"y": p["y"][middle]},
+        {"X_test": p["X_test"][::-1]},
+        {"kernel_x": KERNELS.index("poly")},
+        {"degree_x": 1},
+        {"kernel_xstar": KERNELS.index("poly")},
+        {"degree_xstar": 3},
+    ]
+    for change in changes:
+        p = p | change
+        yield Case("one change at a time", p)
 
 
 def _rescaled(rng: RandomState) -> Problem:
@@ -174,6 +240,7 @@ def family(name: str, count: int, draw: Draw) -> Iterator[Case]:
 
 
 def _families() -> Iterator[Iterator[Case]]:
+    small = partial(problem, points=(12, 16), features=(2, 2), degrees=(1, 3))
     for pair in itertools.product(KERNELS, KERNELS):
         yield family(f"{pair[0]} X, {pair[1]} X*", 5, partial(problem, kernels=pair))
     yield family("few points", 8, partial(problem, points=(2, 7), features=(1, 2), tests=(3, 4)))
@@ -196,6 +263,15 @@ def _families() -> Iterator[Iterator[Case]]:
     yield family("large C and gamma", 3, partial(_other_units, unit=0.1))
     yield family("small C and gamma", 3, partial(_other_units, unit=10))
     yield family("separable", 3, _separable)
+    yield family("constant column, poly", 3, partial(_constant_column, kernels=("poly", "poly")))
+    yield family("constant column, rbf", 2, partial(_constant_column, kernels=("rbf", "poly")))
+    yield family("coincidences", 3, _coincidences)
+    yield family("one test point", 2, partial(problem, tests=(1, 1)))
+    yield family("thousands of test points", 1, partial(small, tests=(2050, 2200)))
+    yield family("a thousand features", 1, partial(small, features=(1100, 1100)))
+    yield family("a thousand privileged features", 1, _wide_x_star)
+    yield family("300 points of full rank", 1, _full_rank)
+    yield _changes(RandomState(7))  # screened as the other draws are
 
 
 @functools.cache

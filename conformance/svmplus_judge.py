@@ -22,6 +22,7 @@ from conformance.svmplus_cases import KERNELS
 _PARAMETERS = ("C", "gamma", "degree_x", "gamma_x", "degree_xstar", "gamma_xstar")
 _LONE_BIAS = 10  # times tol: a bias can trade against alpha with little change in the decisions
 _ROUNDING = 100 * sys.float_info.epsilon  # of the terms of a sum
+_CLEAR_OF_ZERO = 100  # times the gap, from which on |w|^2 is known not to be 0
 _WORST = 1e300  # the error of an answer that has no usable decision values
 
 
@@ -36,28 +37,33 @@ class Reference(NamedTuple):
 
 
 def model(p: Problem) -> svmplus.SVMPlus:
-    """Our estimator for a problem, with the fastest solver that needs NumPy alone."""
+    """Our estimator for a problem."""
     settings = {name: p[name] for name in _PARAMETERS}
-    linear = KERNELS[p["kernel_x"]] == KERNELS[p["kernel_xstar"]] == "linear"
-    narrow = p["features"] + p["features_star"] < min(len(p["y"]), 2000)
     return svmplus.SVMPlus(
-        **settings,
-        kernel_x=KERNELS[p["kernel_x"]],
-        kernel_xstar=KERNELS[p["kernel_xstar"]],
-        solver="primal" if linear and narrow else "numpy",
+        **settings, kernel_x=KERNELS[p["kernel_x"]], kernel_xstar=KERNELS[p["kernel_xstar"]]
     )
+
+
+def _may_be_zero(solution: svmplus.Solution, y: Array, scores: Array) -> bool:
+    """Is w within the solution's error of 0? That error is at most the root of twice the gap."""
+    w_squared = (solution.alpha * y) @ (scores - scores.mean())
+    gap = max(abs(solution.certificate.gap), _ROUNDING) * solution.certificate.primal
+    return bool(w_squared <= _CLEAR_OF_ZERO * gap)
 
 
 @functools.cache
 def _reference(pickled: bytes) -> Reference:
     p, changes = pickle.loads(pickled)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         fitted = model(p).set_params(**changes).fit(p["X"], p["y"], X_star=p["X_star"])
+    (solution,) = fitted.solutions_
     values = fitted.decision_function(np.vstack([p["X"], p["X_test"]]))
-    w_is_zero = any("w = 0" in str(warning.message) for warning in caught)
-    unit = 1.0 if w_is_zero else min(1.0, max(np.ptp(values), abs(values).max()))
-    return Reference(values[len(p["X"]) :], float(unit), fitted.solutions_[0])
+    scores, decision = np.split(values, [len(p["X"])])
+    size = max(np.ptp(values), abs(values).max())
+    if _may_be_zero(solution, p["y"], scores):  # the values are noise, so take the size of alpha
+        size = max(size, solution.alpha.sum())
+    return Reference(decision, float(min(1, size)), solution)
 
 
 def reference(p: Problem, **changes: Any) -> Reference:
@@ -162,7 +168,8 @@ def judge(p: Problem, a: Record, tol: float) -> Fault | None:
     fault = wrong_decisions(reference(p), a["decision"], tol)
     if fault and has_both and tol:
         certificate = _certificate(p, a, tol)
-        return fault._replace(detail=f"{fault.detail}\nits alpha and beta are {certificate}")
+        if not certificate:  # one that holds, at so loose a tol, says nothing of the decisions
+            return fault._replace(detail=f"{fault.detail}\nits alpha and beta are {certificate}")
     if not fault and ("alpha" in a or "beta" in a):
         fault = _infeasible(p, a, tol)
     if not fault and "alpha" in a:

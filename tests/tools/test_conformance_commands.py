@@ -9,11 +9,12 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import bench
 from benchmarks import race
-from conformance import port
+from conformance import oracles, own_problems, port, svmplus_hard
 from optional import ONLY_NUMPY
 
 ROOT = Path(__file__).parents[2]
@@ -54,7 +55,10 @@ def results(name="out.json"):
 
 def test_the_c_example_passes_and_so_do_its_stored_answers(run):
     status, out = run("check", "milkink", "--json", "out.json", "--", compiled())
-    assert (status, out.splitlines()[-1]) == (0, "PASS: 700 passed")
+    assert status == 0
+    assert out.splitlines()[-1] == (
+        "PASS: 732 passed; up to 73,022 instances, 2,500 bags, 10,301 rows in a bag, 4,200 features"
+    )
     assert {
         "family": "ties",
         "passed": 50,
@@ -86,19 +90,19 @@ START = "double start = now();"
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        ("abort();", "the port crashed (Aborted) at problem 7 of 700"),
-        ("return 3;", "the port exited with status 3 at problem 7 of 700"),
-        ("return 0;", "6 passed, 694 unanswered; the port stopped at problem 7 of 700"),
-        ("for (;;) now();", "time limit of 1 s, which --timeout changes, at problem 7 of 700"),
+        ("abort();", "the port crashed (Aborted) at problem 7 of 732"),
+        ("return 3;", "the port exited with status 3 at problem 7 of 732"),
+        ("return 0;", "6 passed, 726 unanswered; the port stopped at problem 7 of 732"),
+        ("for (;;) now();", "time limit of 1 s, which --timeout changes, at problem 7 of 732"),
         ('for (;;) puts("");', "wrote more than 1 MB at problem 7"),
-        ('puts("fitting...");', "at problem 7 of 700, the port wrote the line 'fitting...'"),
-        (r'puts("\xff\xfe");', "at problem 7 of 700, the port wrote the line"),
+        ('puts("fitting...");', "at problem 7 of 732, the port wrote the line 'fitting...'"),
+        (r'puts("\xff\xfe");', "at problem 7 of 732, the port wrote the line"),
         (
             r'puts("problem 1 7\nw 2 1");',
-            "at problem 7 of 700, the port wrote 'w 2 1': a count of 2, but 1",
+            "at problem 7 of 732, the port wrote 'w 2 1': a count of 2, but 1",
         ),
-        (r'puts("problem 1 7\nw");', "at problem 7 of 700, the port wrote 'w', not a name"),
-        (r'puts("problem 1 7\nw 1 1\nw 1 1");', "at problem 7 of 700, the port wrote w twice"),
+        (r'puts("problem 1 7\nw");', "at problem 7 of 732, the port wrote 'w', not a name"),
+        (r'puts("problem 1 7\nw 1 1\nw 1 1");', "at problem 7 of 732, the port wrote w twice"),
         (
             r'printf("problem 1 7\nw 9 1"), fflush(stdout), abort();',
             "crashed (Aborted) at problem 7",
@@ -122,8 +126,8 @@ def test_a_port_that_misbehaves_gets_a_message_with_the_problem(code, message, r
 @pytest.mark.parametrize(
     ("ending", "message"),
     [
-        ("return 1;", "700 passed; the port exited with status 1 after its last answer"),
-        ('puts("problem 1 701"); return 0;', "answered more than the 700 problems"),
+        ("return 1;", "732 passed; the port exited with status 1 after its last answer"),
+        ('puts("problem 1 733"); return 0;', "answered more than the 732 problems"),
         ('puts("done"); return 0;', "after its last answer, the port wrote the line 'done'"),
     ],
 )
@@ -135,10 +139,10 @@ def test_right_answers_do_not_excuse_a_bad_end(ending, message, run):
 @pytest.mark.parametrize(
     ("condition", "flags", "expected", "line"),
     [
-        ("formulation == 2", [], 0, "PASS: 350 passed, 350 skipped; never tested: formulation 2\n"),
-        ("problem == 7", [], 0, "PASS: 699 passed, 1 skipped\n"),
+        ("formulation == 2", [], 0, "features; never tested: formulation 2\n"),
+        ("problem == 7", [], 0, "PASS: 731 passed, 1 skipped; up to"),
         ("problem == 7", ["--no-skips"], 1, "--no-skips allows none, from problem 7 on"),
-        ("problem == 0", ["--no-skips"], 0, "PASS: 700 passed\n"),
+        ("problem == 0", ["--no-skips"], 0, "PASS: 732 passed; up to"),
         ("M > 1e5", [], 0, "never tested: large M; "),
         ("1", [], 1, "skipped every problem"),
     ],
@@ -167,9 +171,9 @@ def test_text_in_another_format_is_shown_with_a_remedy(answer, shown, remedy, ru
 
 def test_the_svmplus_example_passes_both_sets_and_is_raced(run):
     status, out = run("check", "svmplus", "--no-skips", "--", *SVM_PORT)
-    assert (status, out.splitlines()[-1]) == (0, "PASS: 117 passed")
+    assert (status, "PASS: 144 passed; up to 309 points, 2,070 test rows" in out) == (0, True)
     status, out = run("check", "svmplus", "--hard", "--json", "out.json", "--", *SVM_PORT)
-    assert (status, out.splitlines()[-1]) == (0, "PASS: 27 passed")
+    assert (status, "PASS: 27 passed;" in out) == (0, True)
     assert [0 <= row["worst error"] < 1e-2 for row in results()["check"]] == [True] * 6
     assert run("race", "svmplus", "--", *SVM_PORT)[0] == 0
 
@@ -213,7 +217,7 @@ def test_answers_saved_for_other_problems_stay_usable(run):
     status, out = run("check", "svmplus", "--", "cat", "answers.txt")
     assert (status, "name it with --problems FILE" in out) == (1, True)
     status, out = run("check", "svmplus", "--problems", "saved.txt", "--", "cat", "answers.txt")
-    assert (status, out.splitlines()[-1]) == (0, "PASS: 5 passed")
+    assert (status, "PASS: 5 passed;" in out) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -242,7 +246,7 @@ def test_a_bad_problem_is_refused_before_the_port_starts(old, new, message, run)
     ), out
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT])
 def test_neither_a_port_nor_its_child_outlives_the_command(stop):
     """The child holds a pipe open, so the pipe ends only when the child does."""
     os.mkfifo("pipe")
@@ -252,7 +256,7 @@ def test_neither_a_port_nor_its_child_outlives_the_command(stop):
     process = subprocess.Popen(
         [*command, "--", "sh", "-c", child],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),  # as in a terminal
     )
     with open("pipe") as pipe:
         assert pipe.readline() == "started\n"
@@ -262,6 +266,30 @@ def test_neither_a_port_nor_its_child_outlives_the_command(stop):
     assert (process.communicate()[1], process.returncode) == (b"", 128 + stop)
 
 
+def test_a_hang_up_that_is_ignored_stays_ignored():
+    """As under nohup. The port itself hangs up on the command, and then answers."""
+    Path("own.txt").write_text(OWN)
+    script = "kill -HUP $PPID; sleep 0.1; printf 'problem 1 1\\nw 1 4\\ngamma 1 1\\n'"
+    command = [sys.executable, ROOT / "bench.py", "check", "milkink", "--problems", "own.txt"]
+    result = subprocess.run(
+        [*command, "--no-skips", "--", "sh", "-c", script],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN),
+    )
+    assert (result.returncode, result.stdout.endswith("never tested: prediction\n")) == (0, True)
+
+
+def test_the_hard_problems_can_be_exported(run):
+    status, out = run("cases", "svmplus", "--hard")
+    Path("hard.txt").write_text(out)
+    exported = own_problems.read(oracles.ORACLES["svmplus"], Path("hard.txt"))
+    assert status == 0
+    np.testing.assert_equal(
+        [case.problem for case in exported], [case.problem for case in svmplus_hard.cases()]
+    )
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
@@ -269,6 +297,8 @@ def test_neither_a_port_nor_its_child_outlives_the_command(stop):
         ("--json a.json --plot a.png", {"command": None, "json": Path("a.json")}),
         ("--plot a.png scaling", {"command": "scaling", "plot": Path("a.png")}),
         ("--json speed scaling", {"command": "scaling", "json": Path("speed")}),
+        ("--hard cases svmplus", {"command": "cases", "hard": True}),
+        ("--pr race --no-skips check milkink -- p", {"command": "check", "problems": Path("race")}),
         ("--js=a speed", {"command": "speed", "json": Path("a")}),
         ("accuracy a.mat --json j b.mat", {"files": [Path("a.mat"), Path("b.mat")]}),
         ("--tol 0.1 check svmplus -- p --tol 3", {"tol": 0.1, "port": ["p", "--tol", "3"]}),
@@ -298,7 +328,7 @@ def test_a_function_is_checked_and_raced(algorithm, name, run):
 @pytest.mark.parametrize(
     ("body", "expected", "message"),
     [
-        ("print('noise'); return {'skip': True}", 1, "  noise\n\nFAIL: 700 skipped"),
+        ("print('noise'); return {'skip': True}", 1, "  noise\n\nFAIL: 732 skipped"),
         (
             "return 1 / (3 - problem) and {'skip': []}",
             1,
@@ -359,6 +389,7 @@ def test_a_wrong_answer_is_never_timed(old, new, timed, message, run):
         ("check milkink --tol nan -- cat", "--tol: must be"),
         ("check milkink --timeout 0 -- cat", "--timeout: must be"),
         ("check milkink --plot a.png -- cat", "unrecognized arguments: --plot"),
+        ("cases milkink --hard", "--hard is for svmplus"),
         ("check milkink --hard -- cat", "--hard is for svmplus"),
         ("check svmplus --hard --problems a -- cat", "not allowed with"),
         ("check svmplus --problems missing -- cat", "missing: No such file"),

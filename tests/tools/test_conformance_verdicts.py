@@ -28,7 +28,13 @@ def report(oracle, function, tol=None, lines=None, only=lambda case: True, **opt
 
 
 def is_small(case):
-    return len(case.problem["y"]) <= 60
+    p = case.problem
+    return len(p["y"]) <= 60 and max(map(np.size, p.values())) < 3000
+
+
+def is_quick(case):
+    """For MIL-kink: all but the largest problems."""
+    return case.problem["X"].size < 4000
 
 
 @pytest.mark.parametrize(
@@ -37,26 +43,26 @@ def is_small(case):
         ("b pooled", "normal", "b pools"),
         ("a by bag", "normal", "a is the mean of the negative bags' means"),
         ("w reversed", "normal", "opposite sign"),
-        ("no M", "normal", "right direction"),
-        ("float32", "normal", "float32"),
+        ("no M", "normal", "it must be M (b - a)"),
+        ("float32", "normal", "pass --tol 1e-0"),
         ("six digits", "normal", "%.17g"),
         ("sorted labels", "normal", ""),
         ("equal sizes", "normal", ""),
         ("no margin", "bias", "margin is missing"),
-        ("formulations swapped", "bias", "other formulation"),
-        ("formulation ignored", "bias", "other formulation"),
+        ("formulations swapped", "bias", "have changed places"),
+        ("formulation ignored", "bias", "that of Formulation 1"),
         ("maximum from 0", "bias", "starts from 0"),
-        ("maximum from -1e9", "bias", "very low scores"),
-        ("maximum from -2^53", "bias", "very low scores"),
+        ("maximum from -1e9", "bias", "observed: only problems with scores below"),
+        ("maximum from -2^53", "bias", "observed: only problems with scores below"),
         ("float32 key", "bias", "sort the kinks in float64"),
-        ("near ties", "bias", "no tolerance for ties"),
-        ("small differences zeroed", "normal", "small ones must be kept"),
+        ("near ties", "bias", "no tolerance"),
+        ("small differences zeroed", "normal", "entries of 0"),
         ("beta from 0", "bias", ""),
         ("minimum", "bias", ""),
         ("no Step 0", "bias", "Step 0"),
         ("Step 0 with a tolerance", "bias", "no tolerance"),
         ("ties merged", "bias", "equal kinks"),
-        ("strict start", "bias", "equal kinks"),
+        ("strict start", "bias", ""),
         ("stops early", "bias", ""),
         ("short buffer", "bias", ""),
         ("kinks at beta", "bias", "kinks lie at -beta"),
@@ -64,7 +70,7 @@ def is_small(case):
     ],
 )
 def test_a_bug_in_milkink_is_caught_and_named(bug, stage, hint):
-    (failure,) = report(MIL, ports.milkink, bug=bug).failure
+    (failure,) = report(MIL, ports.milkink, only=is_quick, bug=bug).failure
     assert (failure["stage"], bool(failure["hint"])) == (stage, bool(hint)), failure
     assert hint in failure["hint"]
 
@@ -81,15 +87,15 @@ def test_a_bug_in_milkink_is_caught_and_named(bug, stage, hint):
         ("no b", "b is wrong"),
         ("b reversed", "b is wrong"),
         ("sign", "convention"),
-        ("fixed widths", "each problem's own g"),
+        ("fixed widths", "observed: only problems with an RBF kernel"),
         ("degree capped at 3", "the degree may be higher"),
         ("two columns of X*", "the first 2 of the columns"),
-        ("repeated rows dropped", "keep every copy"),
+        ("repeated rows dropped", ""),
         ("contradictions dropped", "under both labels"),
         ("gives up on a rare class", "a rare class"),
-        ("homogeneous poly", "(1 + a.b)^d"),
-        ("degree ignored", "each problem's own d"),
-        ("width halved", "exp(-g |a - b|^2)"),
+        ("homogeneous poly", "with a polynomial kernel fail"),
+        ("degree ignored", "with a polynomial kernel fail"),
+        ("width halved", "with an RBF kernel fail"),
         *[
             (bug, "")
             for bug in ("alpha free", "beta free", "no balance of alpha", "no balance of delta")
@@ -124,7 +130,7 @@ def test_a_bug_in_svmplus_is_caught_and_named(bug, hint):
 def test_correct_ports_pass(oracle, function, options):
     pytest.importorskip("cvxopt")
     result = report(oracle, function, **options)
-    assert result.verdict["summary"] == f"{len(oracle.cases())} passed", result.findings()
+    assert result.verdict["passed"] == len(oracle.cases()), result.findings()
 
 
 def test_an_smo_at_the_usual_tolerance_passes_with_room():
@@ -221,19 +227,46 @@ def test_kinks_that_are_shown_are_judged_before_the_bias(change, hint):
         answer = ports.milkink_by_brute_force(**p)
         return answer | change(answer)
 
-    (failure,) = report(MIL, function, lines=["w", "gamma", "alpha", "beta"]).failure
+    (failure,) = report(MIL, function, lines=["w", "gamma", "alpha", "beta"], only=is_small).failure
     assert (failure["stage"], bool(failure["hint"])) == ("kinks", bool(hint))
     assert hint in failure["hint"]
 
 
-@pytest.mark.parametrize(
-    ("bug", "line"), [("beta free", "FAILS  beta >= 0"), ("no b", "are optimal")]
-)
-def test_alpha_and_beta_show_the_condition_that_fails(bug, line):
+@pytest.mark.parametrize(("bug", "fails"), [("beta free", True), ("no b", False)])
+def test_alpha_and_beta_are_shown_only_with_a_condition_that_fails(bug, fails):
     pytest.importorskip("cvxopt")
-    assert (
-        line in report(SVM, ports.svmplus, only=is_small, bug=bug, lines=ALL_LINES[:3]).findings()
-    )
+    findings = report(SVM, ports.svmplus, only=is_small, bug=bug, lines=ALL_LINES[:3]).findings()
+    assert ("its alpha and beta" in findings) is ("FAILS  beta >= 0" in findings) is fails
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"options": {"abstol": 1e-3}}, {"bug": "small alphas dropped", "options": ports.TIGHT}],
+    ids=["a loose abstol", "a threshold for support vectors"],
+)
+def test_a_weakness_on_the_hard_set_is_not_taken_for_a_wrong_model(options):
+    pytest.importorskip("cvxopt")
+    (failure,) = report(HARD, ports.svmplus, only=is_small, **options).failure
+    assert failure["hint"] == "" or failure["hint"].startswith("observed: no value")
+
+
+def test_no_cause_is_named_where_two_reproduce_the_numbers():
+    """With one test row, a wrong sign is a wrong b as well."""
+    pytest.importorskip("cvxopt")
+    result = report(SVM, ports.svmplus, only=lambda c: c.family == "one test point", bug="sign")
+    assert result.failure[0]["hint"] == ""
+
+
+@pytest.mark.parametrize(("error", "tol"), [(5e-14, "1e-13"), (5e-8, "1e-07")])
+def test_a_small_error_is_given_its_true_size_and_the_tol_that_passes_it(error, tol):
+    def inexact(**p):
+        answer = ports.milkink_by_brute_force(**p)
+        return answer | {"gamma": answer["gamma"] * (1 + error)}
+
+    (failure,) = report(MIL, inexact, only=is_small).failure
+    assert f"pass --tol {tol}." in failure["hint"]
+    assert "gamma is off by" in failure["detail"]
+    assert not report(MIL, inexact, only=is_small, tol=float(tol)).failure
 
 
 def test_an_early_stop_is_named_and_passes_with_a_looser_tol():
@@ -242,8 +275,18 @@ def test_an_early_stop_is_named_and_passes_with_a_looser_tol():
     def early(**p):
         return {"decision": 1.05 * ports.svmplus(**p)["decision"]}
 
-    assert "loosen --tol" in report(SVM, early).failure[0]["hint"]
-    assert report(SVM, early, tol=0.06).verdict["verdict"] == "PASS"
+    assert "off by more than 0.05 " in report(SVM, early, only=is_small).failure[0]["hint"]
+    assert report(SVM, early, tol=0.06, only=is_small).verdict["verdict"] == "PASS"
+
+
+def test_zeros_fail_at_a_tiny_c_and_pass_where_w_is_zero():
+    def passes(p, decision):
+        return not SVM.judge(p, {"decision": np.full(len(p["X_test"]), decision)}, SVM.tol)
+
+    for _, p in filter(lambda case: case.family == "rbf X, rbf X*", SVM.cases()):
+        assert not passes(p | {"C": 1e-6}, 0)
+        assert not passes(p | {"C": 1e-9}, 0)
+        assert passes(p | {"X": 0 * p["X"], "X_star": 0 * p["X_star"]}, 1e-4)
 
 
 def test_each_family_of_milkink_is_what_it_says():
@@ -258,7 +301,7 @@ def test_each_family_of_milkink_is_what_it_says():
             "hundreds of kinks": len(alpha + t) >= 300,
         }.get(family, True)
 
-    for family, p in MIL.cases():
+    for family, p in filter(is_quick, MIL.cases()):
         bags, y = np.split(p["X"], p["sizes"].cumsum()[:-1]), p["y"] > 0
         w = [p["M"] * (b - a) for a, b in zip(*barycenters(bags, y), strict=True)]
         alpha, beta = kinks_6_7(bags, y, w, 1)
@@ -288,7 +331,7 @@ def test_the_svmplus_problems_vary_every_parameter_and_dimension():
 
 
 @pytest.mark.parametrize(
-    ("oracle", "digest"), [(MIL, "6c9fe714b299"), (SVM, "076ae951f3d7"), (HARD, "df7dacd728cc")]
+    ("oracle", "digest"), [(MIL, "517ebd4daf21"), (SVM, "6e06d96cd658"), (HARD, "df7dacd728cc")]
 )
 def test_the_problems_are_fixed_and_come_smallest_first(oracle, digest):
     """Answers that were computed elsewhere need --problems once this changes."""
