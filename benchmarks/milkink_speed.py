@@ -75,6 +75,28 @@ def _fits(rows: int) -> Iterator[Row]:
         yield memory("a file per bag", X, _Files(Path(folder), large))
 
 
+def _sparse_list(count: int) -> Row:
+    """Bags of 8 rows, with 30 of 66,000 columns filled in each, as the standard text sets have."""
+    rng = np.random.default_rng(0)
+    rows = np.repeat(np.arange(8 * count), 30)
+    X = scipy.sparse.csr_array(
+        (rng.random(len(rows)), (rows, rng.integers(66_000, size=len(rows))))
+    )
+    ids = np.arange(8 * count) // 8
+    bags = list(milkink.Bags(X, ids))
+    y = np.arange(count) % 2 == 0
+
+    def as_list() -> milkink.MILKink:
+        return milkink.MILKink().fit(bags, y)
+
+    def stacked() -> milkink.MILKink:
+        return milkink.MILKink().fit(milkink.Bags(scipy.sparse.vstack(bags), ids), y)
+
+    check(np.allclose(as_list().coef_, stacked().coef_), "a list gives another normal")
+    listed_seconds, stacked_seconds = best_times([as_list, stacked], 15)
+    return ratio("sparse list / stacked first", listed_seconds, stacked_seconds, "<=", 2)
+
+
 def _lp(alpha: Array, beta: Array) -> partial[Any]:
     """The paper's LP in (gamma, xi, zeta), built and ready for HiGHS."""
     N = len(alpha) + len(beta)
@@ -98,6 +120,7 @@ def _methods(kinks: int) -> tuple[Array, Array, list[Any]]:
 
 def milkink_speed(rows: int = 10**6) -> Iterator[Row]:
     yield from _fits(rows)
+    yield _sparse_list(rows // 2500)
     scan, select = best_times(_methods(10 * rows)[2], 7)
     yield ratio(f"scan / select, {10 * rows} kinks", scan, select, ">=", 1)
     alpha, beta, calls = _methods(rows // 100)

@@ -146,7 +146,10 @@ TYPE_ERRORS = [
     (lambda: fit([{"x": bag, "y": 1} for bag in BAGS]), r"dict with the keys \['x', 'y'\]; pick"),
     (lambda: fit(list(pd.DataFrame(X).groupby(IDS))), r"from groupby; .* Bags\(X, ids\)"),
     (lambda: fit(list(pl.DataFrame(X).group_by(pl.Series(IDS)))), "bag 0 is a pair"),
-    (lambda: fit(dict(enumerate(BAGS))), "bags is a dict; pass a list"),
+    (
+        lambda: fit(dict(enumerate(BAGS))),
+        r"bags is a dict, whose order .* \[bags\[key\] for key in",
+    ),
     (lambda: fit(pd.DataFrame(X).groupby(IDS)), "bags is a DataFrameGroupBy; pass .* a Bags"),
     (lambda: fit(None), "bags is a NoneType"),
     (lambda: certify([1], [1], "0"), "gamma must hold real numbers"),

@@ -1,6 +1,7 @@
 """Every form of the same data gives the same model, without a copy of X."""
 
 import warnings
+from decimal import Decimal
 from io import BytesIO
 
 import numpy as np
@@ -9,7 +10,8 @@ import pytest
 import milkink
 import strategies as gen
 from benchmarks.timing import peak_bytes
-from optional import pd, pl, sparse
+from measures import calls
+from optional import ml_dtypes, pa, pd, pl, sparse
 from test_milkink import barycenters, brute_force, gaussian_bags, kinks_6_7
 
 BAGS, Y = gaussian_bags(0, n=4)
@@ -59,6 +61,13 @@ FORMS = {
     "narrow types": lambda: [b.astype(["i1", "f4"][i % 2]) for i, b in enumerate(BAGS)],
     "read-only bags": lambda: list(map(read_only, BAGS)),
     "sparse bags": lambda: list(map(sparse.coo_matrix, BAGS)),
+    "CSR bags": lambda: [
+        sparse.csr_array(b, dtype=["i1", "f4"][i % 2]) for i, b in enumerate(BAGS)
+    ],
+    "DOK bags": lambda: list(map(sparse.dok_matrix, BAGS)),
+    "Decimals": lambda: milkink.Bags(pd.DataFrame(np.frompyfunc(Decimal, 1, 1)(X)), IDS),
+    "bfloat16": lambda: [bag.astype(ml_dtypes.bfloat16) for bag in BAGS],
+    "Arrow list column": lambda: pa.array([bag.tolist() for bag in BAGS]),
     "some sparse bags": lambda: [sparse.csr_array(BAGS[0]), *BAGS[1:]],
     "table": lambda: milkink.Bags(X, IDS),
     "mixed rows": lambda: milkink.Bags(X[MIXED], 50.0 - IDS[MIXED]),
@@ -158,6 +167,15 @@ def test_rows_wider_than_a_block(form, rows):
     bags, y = milkink.Bags(form(X), np.arange(rows)), np.arange(rows) == 0
     w = milkink.barycenter_normal(bags, y, M=6)
     np.testing.assert_allclose(w, 6 * (X[0] - X[1:].mean(axis=0)), atol=1e-9)
+
+
+@pytest.mark.parametrize("form", ["csr_array", "coo_matrix"])
+def test_a_list_of_sparse_bags_is_multiplied_in_blocks(form):
+    bags = [getattr(sparse, form)(([i + 1.0], ([0], [i])), shape=(2, 10**6)) for i in range(50)]
+    with calls(type(bags[0].tocsr()), "__matmul__") as products:
+        w = milkink.MILKink(M=50).fit(bags, np.arange(50) % 2).coef_
+    assert w[:4] == pytest.approx([-1, 2, -3, 4])
+    assert len(products) == 1
 
 
 def test_a_bag_on_the_hyperplane_is_negative():

@@ -1,12 +1,13 @@
 """Every form of the same data gives the same SVMPlus, in bounded memory."""
 
 import warnings
+from decimal import Decimal
 
 import numpy as np
 import pytest
 
 from benchmarks.timing import peak_bytes
-from optional import pd, pl
+from optional import ml_dtypes, pd, pl
 from svmplus import SVMPlus, gram
 from test_svmplus import noisy_points
 
@@ -20,6 +21,8 @@ FORMS = {
     "structured": lambda A: np.rec.fromarrays(A.T),
     "a column of rows": lambda A: pd.Series(list(A)),
     "objects": lambda A: A.astype(object),
+    "Decimals": lambda A: np.frompyfunc(Decimal, 1, 1)(A),
+    "bfloat16": lambda A: A.astype(ml_dtypes.bfloat16),
     "int8": lambda A: A.astype(np.int8),
     "float32": lambda A: A.astype(np.float32),
     "strided": lambda A: np.repeat(A, 2, axis=0)[::2],

@@ -2,6 +2,7 @@
 
 import datetime
 import warnings
+from decimal import Decimal
 from io import StringIO
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 import strategies as gen
 from benchmarks.timing import peak_bytes
 from milkink import Bags, MILKink, kinks
-from optional import arff, da, io, pd, pl
+from optional import arff, da, io, pd, pl, sparse
 from svmplus import SVMPlus, gram, solve, solve_linear
 from test_milkink import gaussian_bags
 from test_svmplus import noisy_points
@@ -260,6 +261,10 @@ NAT = np.where(MASK[:, None], np.timedelta64("NaT", "s"), (9 * X).astype("m8[s]"
             "'f0' of X has masked",
         ),
         (lambda: da.ma.masked_less(da.from_array(X), -1), Y, ValueError, "X is a masked Dask"),
+        (lambda: [[Decimal("NaN")]] * 30, Y, ValueError, "holds NaN"),
+        (lambda: [[Decimal("sNaN")]] * 30, Y, TypeError, "holds Decimal; .* missing values"),
+        (lambda: [[Decimal(1), None]] * 30, Y, TypeError, "NoneType; .* missing values"),
+        (lambda: [[Decimal(1), np.str_(1)]] * 30, Y, TypeError, "str_; encode or drop"),
         (lambda: NAT, Y, ValueError, "X holds NaT"),
         (lambda: pd.DataFrame(NAT), Y, ValueError, "X holds NaT"),
         (lambda: [[0.5, t] for t in NAT[:, 0]], Y, ValueError, "X holds NaT"),
@@ -274,6 +279,74 @@ NAT = np.where(MASK[:, None], np.timedelta64("NaT", "s"), (9 * X).astype("m8[s]"
 def test_no_value_is_lost_in_conversion(estimator, A, y, kind, message):
     with pytest.raises(kind, match=message):
         estimator().fit(A(), y)
+
+
+class OnDisk:
+    """No more than AnnData's sparse matrix on disk offers: NumPy sees one opaque object."""
+
+    shape = X.shape
+
+    def __getitem__(self, key):
+        return sparse.csr_array(X)[key]
+
+
+@each_estimator
+@pytest.mark.parametrize(
+    ("A", "message", "remedy"),
+    [
+        (OnDisk, r"read it into memory first, as with \[:\]", lambda A: A[:]),
+        (lambda: pd.DataFrame({"v": list(X)}), "column of vectors by itself", lambda A: A["v"]),
+    ],
+)
+def test_what_numpy_cannot_convert_gets_a_remedy_that_works(estimator, A, message, remedy):
+    model = estimator().fit(X, Y)
+    with pytest.raises(TypeError, match=message):
+        model.decision_function(A())
+    assert model.decision_function(remedy(A())) == pytest.approx(model.decision_function(X))
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        lambda y: np.unique(Bags(X, IDS).labels(y)),
+        lambda y: OnRows().fit(X, y).classes_,
+        lambda y: fit(y=y).classes_,
+    ],
+)
+def test_sparse_labels_get_a_remedy_that_works(classes):
+    y = sparse.csc_matrix(Y)
+    with pytest.raises(TypeError, match=r"is sparse, with shape \(1, 30\); pass \w+.toarray\(\)"):
+        classes(y)
+    assert classes(y.toarray()).tolist() == [-1, 1]
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        lambda: pd.Index([*range(29), None], dtype="Int64"),
+        lambda: pd.Index([*map(str, range(29)), None], dtype="string"),
+        lambda: pd.Index([*map(str, range(29)), np.nan], dtype=object),
+        lambda: pd.Index([*range(29), np.nan]),
+        lambda: pd.to_datetime([*range(29), None]),
+        lambda: pd.MultiIndex.from_arrays([IDS, pd.array([*"a" * 29, None], dtype="string")]),
+    ],
+)
+def test_a_missing_label_in_an_index_is_no_other_order(index):
+    A, y = pd.DataFrame(X, index=index()), pd.Series(Y, index=index())
+    assert fit(A, y).score(A, y) == fit().score(X, Y)
+    assert Bags(A, IDS).labels(y).tolist() == Y.tolist()
+    with pytest.warns(UserWarning, match="another order"):
+        fit(A, y[::-1])
+
+
+@each_estimator
+@pytest.mark.parametrize("dtype", [float, "Int64"])
+def test_a_missing_label_among_the_columns_counts_as_any_other(estimator, dtype):
+    table = pd.DataFrame(X, columns=pd.Index([None, 1, 2, 3], dtype=dtype))
+    model = estimator().fit(table, Y)
+    assert model.decision_function(table.copy()) == pytest.approx(model.decision_function(X))
+    with pytest.raises(ValueError, match="the order differs"):
+        model.decision_function(table.iloc[:, ::-1])
 
 
 def test_masked_ids_are_refused():

@@ -214,6 +214,20 @@ def test_a_weighted_search_sends_the_weights_where_they_are_asked_for(in_fit, in
     assert search.cv_results_["mean_test_score"] == pytest.approx(expected)
 
 
+def test_requests_are_stored_without_scikit_learn_and_are_not_shared_with_a_clone():
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = SVMPlus().set_score_request(sample_weight="other")
+        clone(model).set_score_request(sample_weight=False)
+        with pytest.raises(ValueError, match="alias"):
+            model.set_fit_request(X_star=False, sample_weight="not a name")
+    assert b"sklearn" not in pickle.dumps(model)
+    routing = clone(pickle.loads(pickle.dumps(model))).get_metadata_routing()
+    assert (routing.score.requests, routing.fit.requests["X_star"]) == (
+        {"sample_weight": "other"},
+        True,
+    )
+
+
 def test_a_request_may_rename_an_argument_but_not_invent_one():
     with sklearn.config_context(enable_metadata_routing=True):
         pipeline = make_pipeline(SVMPlus().set_fit_request(X_star="biopsy"))

@@ -14,6 +14,16 @@ def load(name):
     return pickle.loads((Path(__file__).parents[1] / "data" / f"{name}.pickle").read_bytes())
 
 
+def as_it_was(stored, then):
+    """The model, once it has given what it gave when the file was written."""
+    model = then["model"]
+    np.testing.assert_allclose(model.decision_function(stored["X"]), then["decision"], atol=1e-11)
+    np.testing.assert_allclose(model.slack(stored["X_star"]), then["slack"], atol=1e-11)
+    assert model.support_.tolist() == then["support"].tolist()
+    assert str(model.solutions_[0].certificate) == then["certificate"]
+    return model
+
+
 @pytest.fixture
 def stored():
     return load("estimators-0.1.0")
@@ -73,14 +83,8 @@ def test_the_first_pickles_gain_what_they_lack(stored):
     ],
 )
 def test_svmplus_of_the_second_format(name, solver):
-    """The file holds what each model gave when it was written."""
     stored = pickle.loads(pickle.dumps(load("models-e352414")))
-    then = stored["svmplus"][name]
-    model = then["model"]
-    np.testing.assert_allclose(model.decision_function(stored["X"]), then["decision"], atol=1e-11)
-    np.testing.assert_allclose(model.slack(stored["X_star"]), then["slack"], atol=1e-11)
-    assert model.support_.tolist() == then["support"].tolist()
-    assert str(model.solutions_[0].certificate) == then["certificate"]
+    model = as_it_was(stored, stored["svmplus"][name])
     assert (model.solver_, model.theta) == (solver, np.inf)
     assert model.intercept_.tolist() == [s.b for s in model.solutions_]
     assert list(getattr(model, "feature_names_in_", [])) == list("pqr") * (name == "named columns")
@@ -100,3 +104,23 @@ def test_milkink_and_a_part_of_bags_of_the_second_format():
     np.testing.assert_allclose(model.decision_function(part[1:]), decision[1:])
     assert (part.ids.tolist(), model.feature_names_in_.tolist()) == ([7, 0, 3, 5], list("pqr"))
     assert part[0].tolist() == stored["X"][7::12].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "solver", "theta"),
+    [("auto", "cvxpy", np.inf), ("theta", "numpy", 1.5), ("auto, primal", "primal", 1.25)],
+)
+def test_svmplus_of_the_third_format(name, solver, theta):
+    stored = pickle.loads(pickle.dumps(load("models-ca89cf6")))
+    model = as_it_was(stored, stored["svmplus"][name])
+    assert (model.solver_, model.theta) == (solver, theta)
+
+
+def test_the_requests_of_the_third_format_lose_their_tie_to_scikit_learn():
+    base = pytest.importorskip("sklearn.base")
+    stored = load("requests-ca89cf6")
+    model = as_it_was(stored, stored)
+    assert b"sklearn" not in pickle.dumps(model)
+    routing = base.clone(pickle.loads(pickle.dumps(model))).get_metadata_routing()
+    assert routing.fit.requests == {"X_star": "biopsy", "sample_weight": False}
+    assert routing.score.requests == {"sample_weight": None}

@@ -48,7 +48,7 @@ def test_a_copy_needs_only_numpy(name, tmp_path):
 def shared_code(name):
     """The section of shared helpers, and the methods that both estimators have word for word."""
     text = (ROOT / f"{name}.py").read_text()
-    section = text[text.index("# Validation that milkink.py") : text.index("# Validation for")]
+    section = text[text.index("\n# Validation that milkink.py") : text.index("\n# Validation for")]
     methods = [
         ast.get_source_segment(text, node)
         for node in ast.walk(ast.parse(text))
@@ -61,6 +61,16 @@ def test_the_helpers_that_both_files_carry_are_identical():
     section, methods = shared_code("milkink")
     assert (section, methods) == shared_code("svmplus")
     assert (section.count("\ndef ") > 10, len(methods)) == (True, 1)
+
+
+@pytest.mark.parametrize("name", USES)
+def test_the_map_below_the_head_lists_the_sections_in_order(name):
+    text = (ROOT / f"{name}.py").read_text().removeprefix(head_of(name))
+    the_map, _, rest = text.strip().partition("\n\n")
+    titles = re.findall(r"^#   (.*?):", the_map, re.M)
+    places = [rest.index(f"\n# {title}") for title in titles]
+    assert places == sorted(places)
+    assert 5 < len(titles) < len(the_map.splitlines()) <= 10
 
 
 @pytest.mark.parametrize("module", [milkink, svmplus])

@@ -14,7 +14,7 @@ class Lazy:
 
 
 pd, pl, sparse, da = map(Lazy, ["pandas", "polars", "scipy.sparse", "dask.array"])
-io, arff = Lazy("scipy.io"), Lazy("scipy.io.arff")
+io, arff, pa, ml_dtypes = map(Lazy, ["scipy.io", "scipy.io.arff", "pyarrow", "ml_dtypes"])
 
 # The start of a script in which every other package is missing.
 ONLY_NUMPY = """

@@ -455,7 +455,9 @@ def test_barycenters_that_differ_by_rounding_alone_give_no_normal(side, M):
         ("as 0 and 1 or -1 and 1", lambda: milkink.train(BAGS, Y + 1)),
         ("one label a bag", lambda: milkink.train(BAGS, Y[1:])),
         ("a bag is empty", lambda: milkink.train([*BAGS[1:], np.empty((0, 3))], Y)),
+        ("one label a bag", lambda: milkink.train(BAGS[1:], Y)),
         ("a bag is empty", lambda: milkink.train([], [])),
+        ("give each as a matrix", lambda: milkink.train(np.ones((12, 1, 1, 3)), Y)),
         ("empty or flat", lambda: milkink.train(np.ones((12, 3)), Y)),
         ("differ in their number of features", lambda: milkink.train([*BAGS[1:], [[1]]], Y)),
         ("a bag holds NaN", lambda: milkink.train([*BAGS[1:], [[0, np.nan, 0]]], Y)),
@@ -465,6 +467,7 @@ def test_barycenters_that_differ_by_rounding_alone_give_no_normal(side, M):
         ("M must be positive", lambda: milkink.train(BAGS, Y, M=np.inf)),
         ("formulation 1 or 2", lambda: milkink.train(BAGS, Y, formulation=3)),
         ("3 features but w has 1", lambda: milkink.decide(BAGS, [1], 0)),
+        ("3 features but w has 4", lambda: milkink.decide(BAGS, [1] * 4, 0)),
         ("finite w and gamma", lambda: milkink.decide(BAGS, [1, 1, 1], np.nan)),
         ("finite w and gamma", lambda: milkink.decide(BAGS, [1, np.nan, 1], 0)),
         ("scores are not finite", lambda: milkink.decide([[[1]], [[1e200]]], [1e200], 0)),
@@ -482,5 +485,11 @@ def test_a_sparse_bag_is_refused_with_a_remedy():
         milkink.train([*BAGS[1:], csr_array(BAGS[0])], Y)
 
 
-def test_bags_may_come_from_a_generator_and_w_as_a_column():
-    assert milkink.decide(iter([[[1, 2]], [[3, 4]]]), [[1], [10]], 1).tolist() == [20, 42]
+def test_bags_may_be_a_generator_of_any_real_numbers_and_w_a_column():
+    bags = iter([[[1, Fraction(1, 2)]], [[3, 4]]])
+    assert milkink.decide(bags, [[1], [10]], 1).tolist() == [5, 42]
+
+
+def test_a_solution_cannot_be_changed():
+    with pytest.raises(AttributeError):
+        milkink._scan(np.ones(1), np.ones(1)).gamma = 0
