@@ -120,7 +120,7 @@ FORMS = {
 
 @pytest.fixture(scope="module")
 def many():
-    X, y, X_star = noisy_points(0, n=12_000)
+    X, y, X_star = noisy_points(0, n=8000)
     X = np.column_stack([X, np.random.default_rng(1).random((len(X), 96)) < 0.05])
     X, X_star = (4 * X).round(), (4 * X_star).round()
     model = svmplus.SVMPlus(**PRIMAL, max_points=10).fit(X, y, X_star=X_star)

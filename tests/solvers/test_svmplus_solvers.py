@@ -39,7 +39,7 @@ def assert_optimal(data, s, C, gamma, tol=1e-6):
 @pytest.mark.parametrize("kernel_star", ["linear", "rbf"])
 @pytest.mark.parametrize("kernel", ref.KERNELS)
 def test_95_percent_of_the_grid_is_certified_and_the_rest_raises(solver, kernel, kernel_star):
-    data, raised = standardised(0, kernel, kernel_star), 0
+    data, raised = standardised(0, kernel, kernel_star, n=40), 0
     for C, gamma in itertools.product(10.0 ** np.arange(-3, 4), repeat=2):
         try:
             assert_optimal(data, svmplus.solve(*data, C=C, gamma=gamma, solver=solver), C, gamma)

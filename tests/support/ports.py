@@ -170,33 +170,37 @@ def svmplus(C, gamma, y, X, X_star, X_test, bug=None, options=USUAL, **p):
 def svmplus_by_smo(C, gamma, y, X, X_star, X_test, eps=1e-3, **p):
     """Steps along the pair or triple that violates optimality most, down to LIBSVM's usual eps."""
     ours, theirs = kernels_of(p)
+    order = np.argsort(-y, kind="stable")  # positives first, so that each group of x is a slice
+    y, X, X_star = y[order], X[order], X_star[order]
     n, K, S = len(y), kernel(X, X, *ours), kernel(X_star, X_star, *theirs) / gamma
     H = np.block([[K * np.outer(y, y) + S, S], [S, S]])
-    x, gradient = np.repeat([0.0, C], n), np.repeat([-1.0, 0], n)
-    groups = np.array([np.r_[y > 0, 0 * y], np.r_[y < 0, 0 * y], np.repeat([0, 1], n)], bool)
-    outside = np.where(groups, 0, np.inf)  # hides from each group the variables of the others
+    x, gradient = [0.0] * n + [C] * n, np.repeat([-1.0, 0], n)
+    at_zero, falling = np.repeat([-np.inf, 0], n), np.empty(2 * n)
+    starts = 0, int(np.sum(y > 0)), n
+    gradients, fallings = np.split(gradient, starts[1:]), np.split(falling, starts[1:])
     while True:
-        falling = np.where(x > 0, gradient, -np.inf) - outside
-        up, down = (gradient + outside).argmin(axis=1).tolist(), falling.argmax(axis=1).tolist()
-        low, high = [gradient.item(i) for i in up], [falling.item(g, down[g]) for g in range(3)]
-        moves = [(high[g] - low[g], [up[g], down[g]], [1, -1]) for g in range(3)]
-        moves.append((2 * high[2] - low[0] - low[1], [*up[:2], down[2]], [1, 1, -2]))
-        moves.append((high[0] + high[1] - 2 * low[2], [*down[:2], up[2]], [-1, -1, 2]))
-        violation, where, direction = max(moves, key=lambda move: move[0])
+        np.add(gradient, at_zero, out=falling)
+        up = [starts[g] + int(gradients[g].argmin()) for g in range(3)]
+        down = [starts[g] + int(fallings[g].argmax()) for g in range(3)]
+        low, high = [*map(gradient.item, up)], [*map(falling.item, down)]
+        violation, parts = max(
+            *[(high[g] - low[g], ((up[g], 1), (down[g], -1))) for g in range(3)],
+            (2 * high[2] - low[0] - low[1], ((up[0], 1), (up[1], 1), (down[2], -2))),
+            (high[0] + high[1] - 2 * low[2], ((down[0], -1), (down[1], -1), (up[2], 2))),
+        )
         if violation < eps:
             break
-        parts = list(zip(where, direction, strict=True))
-        change = np.dot(direction, H.take(where, axis=0))
-        curvature = sum(d * change.item(i) for i, d in parts)
-        room = min(x.item(i) / -d for i, d in parts if d < 0)
-        step = min(violation / max(curvature, 1e-12), room)
+        curvature = sum([d * e * H.item(i, j) for i, d in parts for j, e in parts])
+        step = min(violation / max(curvature, 1e-12), *[x[i] / -d for i, d in parts if d < 0])
         for i, d in parts:
             x[i] += step * d
-        gradient += step * change
-    positive, negative = (gradient[group][x[group] > 0].mean() for group in groups[:2])
+            at_zero[i] = 0 if x[i] > 0 else -np.inf
+            gradient += step * d * H[i]
+    positive, negative = (values[np.isfinite(values)].mean() for values in fallings[:2])
     b, b_star = (negative - positive) / 2, -(negative + positive) / 2
     decision = kernel(X_test, X, *ours) @ (x[:n] * y) + b
-    return {"decision": decision, "alpha": x[:n], "beta": x[n:], "b": b, "b_star": b_star}
+    alpha, beta = np.reshape(x, (2, n))[:, order.argsort()]
+    return {"decision": decision, "alpha": alpha, "beta": beta, "b": b, "b_star": b_star}
 
 
 def svmplus_by_its_primal(C, gamma, y, X, X_star, X_test, **p):

@@ -389,6 +389,20 @@ def test_train_warns_exactly_when_the_gap_exceeds_1e_4_of_w_squared(share, monke
     assert bool(caught) == (abs(share) > 1e-4)
 
 
+def test_train_warns_of_w_zero_even_at_the_exact_optimum(monkeypatch):
+    """With no features at all, alpha = C and beta = 0 leave no gap."""
+    solve = cp.Problem.solve
+
+    def exact(problem, **options):
+        solve(problem, **options)
+        alpha, beta = problem.variables()
+        alpha.value, beta.value = np.ones(2), np.zeros(2)
+
+    monkeypatch.setattr(cp.Problem, "solve", exact)
+    with pytest.warns(UserWarning, match="w = 0"):
+        svmplus.train(np.zeros((2, 2)), np.zeros((2, 2)), [-1, 1])
+
+
 def test_delta_keeps_the_digits_of_a_tiny_alpha():
     assert svmplus._delta(np.array([1e-20]), np.array([1.0]), 1.0).tolist() == [1e-20]
 

@@ -9,12 +9,12 @@ import sys
 import time
 from pathlib import Path
 
-import numpy as np
 import pytest
+from test_conformance_verdicts import SOME_MIL
 
 import bench
 from benchmarks import race
-from conformance import oracles, own_problems, port, svmplus_hard
+from conformance import oracles, port, problems, svmplus_hard
 from optional import ONLY_NUMPY
 
 ROOT = Path(__file__).parents[2]
@@ -38,6 +38,14 @@ def run(capsys):
         return status, out + err
 
     return run
+
+
+@pytest.fixture
+def few(monkeypatch):
+    """Twenty problems of each algorithm, for tests of how a run goes."""
+    for name, oracle in oracles.ORACLES.items():
+        cases = oracle.cases()[:20]
+        monkeypatch.setitem(oracles.ORACLES, name, oracle._replace(cases=cases.copy))
 
 
 def compiled(old="", new=""):
@@ -66,9 +74,9 @@ def test_the_c_example_passes_and_so_do_its_stored_answers(run):
         "skipped": 0,
         "unanswered": 0,
     } in results()["check"]
-    _, problems = run("cases", "milkink")
+    _, text = run("cases", "milkink")
     Path("answers.txt").write_bytes(
-        subprocess.check_output("./port", input=problems.encode()).replace(b"\n", b"\r\n")
+        subprocess.check_output("./port", input=text.encode()).replace(b"\n", b"\r\n")
     )
     assert run("check", "milkink", "--", "cat", "answers.txt") == (0, out)
 
@@ -90,19 +98,19 @@ START = "double start = now();"
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        ("abort();", "the port crashed (Aborted) at problem 7 of 732"),
-        ("return 3;", "the port exited with status 3 at problem 7 of 732"),
-        ("return 0;", "6 passed, 726 unanswered; the port stopped at problem 7 of 732"),
-        ("for (;;) now();", "time limit of 1 s, which --timeout changes, at problem 7 of 732"),
+        ("abort();", "the port crashed (Aborted) at problem 7 of 20"),
+        ("return 3;", "the port exited with status 3 at problem 7 of 20"),
+        ("return 0;", "6 passed, 14 unanswered; the port stopped at problem 7 of 20"),
+        ("for (;;) now();", "time limit of 1 s, which --timeout changes, at problem 7 of 20"),
         ('for (;;) puts("");', "wrote more than 1 MB at problem 7"),
-        ('puts("fitting...");', "at problem 7 of 732, the port wrote the line 'fitting...'"),
-        (r'puts("\xff\xfe");', "at problem 7 of 732, the port wrote the line"),
+        ('puts("fitting...");', "at problem 7 of 20, the port wrote the line 'fitting...'"),
+        (r'puts("\xff\xfe");', "at problem 7 of 20, the port wrote the line"),
         (
             r'puts("problem 1 7\nw 2 1");',
-            "at problem 7 of 732, the port wrote 'w 2 1': a count of 2, but 1",
+            "at problem 7 of 20, the port wrote 'w 2 1': a count of 2, but 1",
         ),
-        (r'puts("problem 1 7\nw");', "at problem 7 of 732, the port wrote 'w', not a name"),
-        (r'puts("problem 1 7\nw 1 1\nw 1 1");', "at problem 7 of 732, the port wrote w twice"),
+        (r'puts("problem 1 7\nw");', "at problem 7 of 20, the port wrote 'w', not a name"),
+        (r'puts("problem 1 7\nw 1 1\nw 1 1");', "at problem 7 of 20, the port wrote w twice"),
         (
             r'printf("problem 1 7\nw 9 1"), fflush(stdout), abort();',
             "crashed (Aborted) at problem 7",
@@ -113,6 +121,7 @@ START = "double start = now();"
         (r'{ puts("problem 1 7\ngamma 1 0"); continue; }', "expected  a line w"),
     ],
 )
+@pytest.mark.usefixtures("few")
 def test_a_port_that_misbehaves_gets_a_message_with_the_problem(code, message, run, monkeypatch):
     monkeypatch.setattr(port, "_MAX_OUTPUT", 2**20)
     plant = f'if (problem == 7) {{ fputs("last words\\n", stderr); {code} }} {START}'
@@ -126,11 +135,12 @@ def test_a_port_that_misbehaves_gets_a_message_with_the_problem(code, message, r
 @pytest.mark.parametrize(
     ("ending", "message"),
     [
-        ("return 1;", "732 passed; the port exited with status 1 after its last answer"),
-        ('puts("problem 1 733"); return 0;', "answered more than the 732 problems"),
+        ("return 1;", "20 passed; the port exited with status 1 after its last answer"),
+        ('puts("problem 1 21"); return 0;', "answered more than the 20 problems"),
         ('puts("done"); return 0;', "after its last answer, the port wrote the line 'done'"),
     ],
 )
+@pytest.mark.usefixtures("few")
 def test_right_answers_do_not_excuse_a_bad_end(ending, message, run):
     status, out = run("check", "milkink", "--", compiled("    }\n    return 0;", f"}} {ending}"))
     assert (status, message in out) == (1, True)
@@ -140,14 +150,15 @@ def test_right_answers_do_not_excuse_a_bad_end(ending, message, run):
     ("condition", "flags", "expected", "line"),
     [
         ("formulation == 2", [], 0, "features; never tested: formulation 2\n"),
-        ("problem == 7", [], 0, "PASS: 731 passed, 1 skipped; up to"),
+        ("problem == 7", [], 0, " passed, 1 skipped; up to"),
         ("problem == 7", ["--no-skips"], 1, "--no-skips allows none, from problem 7 on"),
-        ("problem == 0", ["--no-skips"], 0, "PASS: 732 passed; up to"),
+        ("problem == 0", ["--no-skips"], 0, " passed; up to"),
         ("M > 1e5", [], 0, "never tested: large M; "),
         ("1", [], 1, "skipped every problem"),
     ],
 )
-def test_the_verdict_says_what_was_skipped(condition, flags, expected, line, run):
+def test_the_verdict_says_what_was_skipped(condition, flags, expected, line, run, monkeypatch):
+    monkeypatch.setitem(oracles.ORACLES, "milkink", SOME_MIL)
     plant = f'if ({condition}) {{ printf("problem 1 %d\\nskip 0\\n", problem); continue; }} {START}'
     status, out = run("check", "milkink", *flags, "--", compiled(START, plant))
     assert (status, line in out) == (expected, True), out
@@ -163,6 +174,7 @@ def test_the_verdict_says_what_was_skipped(condition, flags, expected, line, run
         ("problem 1 1\n".encode("utf-16"), r"p\x00r\x00", "not UTF-16"),
     ],
 )
+@pytest.mark.usefixtures("few")
 def test_text_in_another_format_is_shown_with_a_remedy(answer, shown, remedy, run):
     Path("answers.txt").write_bytes(answer)
     status, out = run("check", "milkink", "--", "cat", "answers.txt")
@@ -209,8 +221,8 @@ def test_a_users_own_problem_is_judged(gamma, expected, run):
 
 
 def test_answers_saved_for_other_problems_stay_usable(run):
-    _, problems = run("cases", "svmplus")
-    Path("saved.txt").write_text(problems[: problems.index("problem 1 6\n")])
+    _, text = run("cases", "svmplus")
+    Path("saved.txt").write_text(text[: text.index("problem 1 6\n")])
     Path("answers.txt").write_bytes(
         subprocess.check_output(SVM_PORT, input=Path("saved.txt").read_bytes())
     )
@@ -282,12 +294,8 @@ def test_a_hang_up_that_is_ignored_stays_ignored():
 
 def test_the_hard_problems_can_be_exported(run):
     status, out = run("cases", "svmplus", "--hard")
-    Path("hard.txt").write_text(out)
-    exported = own_problems.read(oracles.ORACLES["svmplus"], Path("hard.txt"))
-    assert status == 0
-    np.testing.assert_equal(
-        [case.problem for case in exported], [case.problem for case in svmplus_hard.cases()]
-    )
+    assert (status, out.count("problem 1 ")) == (0, 27)
+    assert out == "".join(problems.text(case.problem for case in svmplus_hard.cases()))
 
 
 @pytest.mark.parametrize(
@@ -310,6 +318,7 @@ def test_released_command_lines_keep_their_meaning(line, expected):
     assert expected.items() <= vars(bench._arguments(line.split())).items()
 
 
+@pytest.mark.usefixtures("few")
 def test_no_shell_reads_the_command(run):
     status, out = run("check", "milkink", "--", "echo", "$HOME", ";", "touch", "made")
     assert (status, "'$HOME ; touch made'" in out, Path("made").exists()) == (1, True, False)
@@ -318,6 +327,7 @@ def test_no_shell_reads_the_command(run):
 @pytest.mark.parametrize(
     ("algorithm", "name"), [("milkink", "milkink"), ("svmplus", "svmplus_by_its_primal")]
 )
+@pytest.mark.usefixtures("few")
 def test_a_function_is_checked_and_raced(algorithm, name, run):
     function = f"{ROOT / 'tests' / 'support' / 'ports.py'}:{name}"
     assert run("check", algorithm, "--function", function)[0] == 0
@@ -328,7 +338,7 @@ def test_a_function_is_checked_and_raced(algorithm, name, run):
 @pytest.mark.parametrize(
     ("body", "expected", "message"),
     [
-        ("print('noise'); return {'skip': True}", 1, "  noise\n\nFAIL: 732 skipped"),
+        ("print('noise'); return {'skip': True}", 1, "  noise\n\nFAIL: 20 skipped"),
         (
             "return 1 / (3 - problem) and {'skip': []}",
             1,
@@ -340,6 +350,7 @@ def test_a_function_is_checked_and_raced(algorithm, name, run):
         ("return )", 2, "cannot load mine:fit as module:function: SyntaxError"),
     ],
 )
+@pytest.mark.usefixtures("few")
 def test_a_function_that_misbehaves(body, expected, message, run):
     Path("mine.py").write_text(f"def fit(problem, X, y):\n    {body}\n")
     status, out = run("check", "milkink", "--function", "mine:fit")

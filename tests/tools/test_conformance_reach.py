@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from test_conformance_verdicts import MIL, SVM, is_small, report
+from test_conformance_verdicts import MIL, SOME_MIL, SVM, is_small, report
 
 import ports
 from conformance import milkink_cases, svmplus_judge
@@ -27,14 +27,16 @@ def predicting(pool):
     [(np.mean, "mean scores"), (lambda bag: max(0, *bag), ""), (lambda bag: max(bag) > 0, "")],
 )
 def test_a_wrong_prediction_is_caught(pool, hint):
-    (failure,) = report(MIL, predicting(pool), lines=LINES_WITH_DECISION, only=is_small).failure
+    (failure,) = report(
+        SOME_MIL, predicting(pool), lines=LINES_WITH_DECISION, only=is_small
+    ).failure
     assert (failure["stage"], bool(failure["hint"])) == ("decision", bool(hint))
     assert hint in failure["hint"]
 
 
 @pytest.mark.parametrize(("lines", "untested"), [(None, ["prediction"]), (LINES_WITH_DECISION, [])])
 def test_the_verdict_says_if_prediction_was_never_tested(lines, untested):
-    verdict = report(MIL, predicting(np.max), lines=lines, only=is_small).verdict
+    verdict = report(SOME_MIL, predicting(np.max), lines=lines, only=is_small).verdict
     assert (verdict["verdict"], verdict["never tested"]) == ("PASS", untested)
     assert verdict["summary"].endswith("; never tested: prediction") is bool(untested)
 

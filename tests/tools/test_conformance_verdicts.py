@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -32,9 +33,20 @@ def is_small(case):
     return len(p["y"]) <= 60 and max(map(np.size, p.values())) < 3000
 
 
-def is_quick(case):
-    """For MIL-kink: all but the largest problems."""
-    return case.problem["X"].size < 4000
+def sample(oracle, count):
+    """The smallest problems of each family. A bug that these catch, all of them catch."""
+    seen = Counter()
+    cases = []
+    for case in oracle.cases():
+        seen[case.family] += 1
+        if seen[case.family] <= count and max(map(np.size, case.problem.values())) < 4000:
+            cases.append(case)
+    return oracle._replace(cases=lambda: cases)
+
+
+SOME_MIL = sample(MIL, 8)
+SOME_SVM = sample(SVM, 2)
+RARE = {"strict start", "no Step 0", "repeated rows dropped"}  # bugs that need all the problems
 
 
 @pytest.mark.parametrize(
@@ -70,7 +82,7 @@ def is_quick(case):
     ],
 )
 def test_a_bug_in_milkink_is_caught_and_named(bug, stage, hint):
-    (failure,) = report(MIL, ports.milkink, only=is_quick, bug=bug).failure
+    (failure,) = report(MIL if bug in RARE else SOME_MIL, ports.milkink, bug=bug).failure
     assert (failure["stage"], bool(failure["hint"])) == (stage, bool(hint)), failure
     assert hint in failure["hint"]
 
@@ -107,7 +119,7 @@ def test_a_bug_in_milkink_is_caught_and_named(bug, stage, hint):
 )
 def test_a_bug_in_svmplus_is_caught_and_named(bug, hint):
     pytest.importorskip("cvxopt")
-    result = report(SVM, ports.svmplus, only=is_small, bug=bug)
+    result = report(SVM if bug in RARE else SOME_SVM, ports.svmplus, only=is_small, bug=bug)
     (failure,) = result.failure
     assert result.verdict["failed"] >= 2
     assert (failure["stage"], bool(failure["hint"])) == ("decision values", bool(hint)), failure
@@ -133,9 +145,10 @@ def test_correct_ports_pass(oracle, function, options):
     assert result.verdict["passed"] == len(oracle.cases()), result.findings()
 
 
-def test_an_smo_at_the_usual_tolerance_passes_with_room():
+@pytest.mark.parametrize("part", range(4))
+def test_an_smo_at_the_usual_tolerance_passes_with_room(part):
     """Its path depends on rounding, so it gets more room than the third that we screened for."""
-    cases = SVM.cases()
+    cases = SVM.cases()[part::4]
     answers = [ports.svmplus_by_smo(**case.problem) for case in cases]
     for lines, tol in (ALL_LINES, SVM.tol), (["decision"], SVM.tol / 2):
         run = port.Run([{k: np.ravel(a[k]) for k in lines} for a in answers], None, "", 1)
@@ -227,7 +240,9 @@ def test_kinks_that_are_shown_are_judged_before_the_bias(change, hint):
         answer = ports.milkink_by_brute_force(**p)
         return answer | change(answer)
 
-    (failure,) = report(MIL, function, lines=["w", "gamma", "alpha", "beta"], only=is_small).failure
+    (failure,) = report(
+        SOME_MIL, function, lines=["w", "gamma", "alpha", "beta"], only=is_small
+    ).failure
     assert (failure["stage"], bool(failure["hint"])) == ("kinks", bool(hint))
     assert hint in failure["hint"]
 
@@ -235,7 +250,9 @@ def test_kinks_that_are_shown_are_judged_before_the_bias(change, hint):
 @pytest.mark.parametrize(("bug", "fails"), [("beta free", True), ("no b", False)])
 def test_alpha_and_beta_are_shown_only_with_a_condition_that_fails(bug, fails):
     pytest.importorskip("cvxopt")
-    findings = report(SVM, ports.svmplus, only=is_small, bug=bug, lines=ALL_LINES[:3]).findings()
+    findings = report(
+        SOME_SVM, ports.svmplus, only=is_small, bug=bug, lines=ALL_LINES[:3]
+    ).findings()
     assert ("its alpha and beta" in findings) is ("FAILS  beta >= 0" in findings) is fails
 
 
@@ -263,10 +280,10 @@ def test_a_small_error_is_given_its_true_size_and_the_tol_that_passes_it(error, 
         answer = ports.milkink_by_brute_force(**p)
         return answer | {"gamma": answer["gamma"] * (1 + error)}
 
-    (failure,) = report(MIL, inexact, only=is_small).failure
+    (failure,) = report(SOME_MIL, inexact, only=is_small).failure
     assert f"pass --tol {tol}." in failure["hint"]
     assert "gamma is off by" in failure["detail"]
-    assert not report(MIL, inexact, only=is_small, tol=float(tol)).failure
+    assert not report(SOME_MIL, inexact, only=is_small, tol=float(tol)).failure
 
 
 def test_an_early_stop_is_named_and_passes_with_a_looser_tol():
@@ -290,22 +307,21 @@ def test_zeros_fail_at_a_tiny_c_and_pass_where_w_is_zero():
 
 
 def test_each_family_of_milkink_is_what_it_says():
-    def holds(family, alpha, t):
-        return {
-            "ties": set(alpha) & set(t),
-            "repeated kinks": len({*alpha}) + len({*t}) < len(alpha + t),
-            "separable": max(alpha) < min(t),
-            "touching": max(alpha) == min(t),
-            "all-negative scores": max(alpha + t) < 1,
-            "all-positive scores": min(alpha + t) > -1,
-            "hundreds of kinks": len(alpha + t) >= 300,
-        }.get(family, True)
-
-    for family, p in filter(is_quick, MIL.cases()):
-        bags, y = np.split(p["X"], p["sizes"].cumsum()[:-1]), p["y"] > 0
-        w = [p["M"] * (b - a) for a, b in zip(*barycenters(bags, y), strict=True)]
-        alpha, beta = kinks_6_7(bags, y, w, 1)
-        assert holds(family, alpha, [-b for b in beta]), family
+    claims = {
+        "ties": lambda alpha, t: set(alpha) & set(t),
+        "repeated kinks": lambda alpha, t: len({*alpha}) + len({*t}) < len(alpha + t),
+        "separable": lambda alpha, t: max(alpha) < min(t),
+        "touching": lambda alpha, t: max(alpha) == min(t),
+        "all-negative scores": lambda alpha, t: max(alpha + t) < 1,
+        "all-positive scores": lambda alpha, t: min(alpha + t) > -1,
+        "hundreds of kinks": lambda alpha, t: len(alpha + t) >= 300,
+    }
+    for family, p in MIL.cases():
+        if family in claims:
+            bags, y = np.split(p["X"], p["sizes"].cumsum()[:-1]), p["y"] > 0
+            w = [p["M"] * (b - a) for a, b in zip(*barycenters(bags, y), strict=True)]
+            alpha, beta = kinks_6_7(bags, y, w, 1)
+            assert claims[family](alpha, [-b for b in beta]), family
 
 
 def test_the_svmplus_problems_vary_every_parameter_and_dimension():
