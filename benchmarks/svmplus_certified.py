@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -37,7 +38,8 @@ def certified_share(seeds: int = 6) -> Iterator[Row]:
                 K = svmplus.gram(X, X, kernel=kernel, gamma=1 / 5)
                 K_star = svmplus.gram(X_star, X_star, kernel=kernel_star, gamma=1 / 3)
                 for C, gamma in grid:
-                    with contextlib.suppress(svmplus.ConvergenceError):
+                    with warnings.catch_warnings(), contextlib.suppress(svmplus.ConvergenceError):
+                        warnings.filterwarnings("ignore", ".*w = 0")
                         svmplus.solve(K, K_star, y, C=C, gamma=gamma, solver=solver)
                         certified += 1
             row[kernel] = round(100 * certified / (seeds * len(grid)), 1)

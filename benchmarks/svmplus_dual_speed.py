@@ -128,12 +128,10 @@ def _race(points: int, regime: _Regime) -> Row:
     return row
 
 
-def races(sizes: tuple[int, ...] = (200, 400, 1200), largest: int = 2400) -> Iterator[Row]:
-    """Race in every regime at each size, and at the largest only in the first, to save minutes."""
+def races(sizes: tuple[int, ...] = (200, 400, 1200)) -> Iterator[Row]:
     for points in sizes:
         for regime in _REGIMES:
             yield _race(points, regime)
-    yield _race(largest, _REGIMES[0])
 
 
 def ratios(rows: list[Row]) -> Iterator[Row]:

@@ -160,7 +160,7 @@ def test_speed_runs_at_small_sizes_and_judges_made_up_times(monkeypatch):
 
 
 def test_the_dual_race_runs_at_small_sizes_and_judges_made_up_times():
-    rows = [*svmplus_dual_speed.races((40,), 50), *svmplus_dual_speed.large(40, 40)]
+    rows = [*svmplus_dual_speed.races((40,)), *svmplus_dual_speed.large(40, 40)]
     for row in rows:
         assert max(value for key, value in row.items() if key.endswith("gap")) < 1e-3
     assert {"default fit", "numpy", "tol=1e-3", "cvxpy", "cvxopt", "cvxopt gap"} < rows[0].keys()
