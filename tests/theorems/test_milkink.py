@@ -487,7 +487,7 @@ def test_a_sparse_bag_is_refused_with_a_remedy():
 
 def test_bags_may_be_a_generator_of_any_real_numbers_and_w_a_column():
     bags = iter([[[1, Fraction(1, 2)]], [[3, 4]]])
-    assert milkink.decide(bags, [[1], [10]], 1).tolist() == [5, 42]
+    assert milkink.decide(bags, [[1], [10]], Fraction(1)).tolist() == [5, 42]
 
 
 def test_a_solution_cannot_be_changed():
