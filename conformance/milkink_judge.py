@@ -72,9 +72,10 @@ def _wrong_bias(p: Problem, a: Record, tol: float, kinks: Kinks) -> Fault | None
     kinks = Kinks(a.get("alpha", kinks.alpha), a.get("beta", kinks.beta))
     if is_optimal(p, a, tol, kinks):
         return None
-    low, high = map(float, milkink.solve(*kinks).interval)
+    certificate = milkink.certify(*kinks, a["gamma"].item())
+    low, high = map(float, certificate.interval)
     expected = f"gamma in [{shown(low)}, {shown(high)}]"
-    distance = float(milkink.certify(*kinks, a["gamma"].item()).distance)
+    distance = float(certificate.distance)
     detail = (
         f"gamma is off by {distance:.3g}, and {allowed_error(p, a, tol):.3g} is allowed\n"
         f"the kinks of its w are alpha = {shown(kinks.alpha)}; -beta = {shown(-kinks.beta)}"
