@@ -218,6 +218,17 @@ def test_labels_in_another_order_are_refused_however_the_ids_are_spelt(spelling)
     assert fit_by_ids(ids, SHUFFLED).solution_ == fit_by_ids(ids, None).solution_
 
 
+@pytest.mark.parametrize("unit", ["D", "us", "ns"])
+@pytest.mark.parametrize("kind", ["datetime64", "timedelta64"])
+def test_labels_in_another_order_are_noticed_when_the_ids_are_times(kind, unit):
+    ids = SHUFFLED.astype(f"{kind}[{unit}]")
+    with pytest.raises(ValueError, match="y is indexed by the bags in another order"):
+        fit_by_ids(ids, np.sort(ids))
+    with pytest.warns(UserWarning, match="row_labels is indexed by the rows in another order"):
+        Bags(pd.DataFrame(X, index=ids), IDS).labels(pd.Series(Y, index=np.sort(ids)))
+    assert fit_by_ids(ids, ids).solution_ == fit_by_ids(ids, None).solution_
+
+
 @pytest.mark.parametrize("first", [0, 100])
 def test_labels_in_another_order_get_a_warning_though_one_id_differs(first):
     ids, index = np.where(SHUFFLED == 7, 999, first + SHUFFLED), pd.Index(first + IDS, name="id")
