@@ -124,3 +124,36 @@ def test_the_requests_of_the_third_format_lose_their_tie_to_scikit_learn():
     routing = base.clone(pickle.loads(pickle.dumps(model))).get_metadata_routing()
     assert routing.fit.requests == {"X_star": "biopsy", "sample_weight": False}
     assert routing.score.requests == {"sample_weight": None}
+
+
+@pytest.mark.parametrize(
+    ("name", "solver"),
+    [
+        ("named columns", "cvxpy"),
+        ("several classes", "numpy"),
+        ("primal", "primal"),
+        ("requests", "numpy"),
+    ],
+)
+def test_svmplus_of_the_fourth_format(name, solver):
+    stored = pickle.loads(pickle.dumps(load("models-fa631a6")))
+    model = as_it_was(stored, stored["svmplus"][name])
+    assert model.solver_ == solver
+    assert list(getattr(model, "feature_names_in_", [])) == list("pqr") * (name == "named columns")
+
+
+def test_the_requests_of_the_fourth_format():
+    base = pytest.importorskip("sklearn.base")
+    model = load("models-fa631a6")["svmplus"]["requests"]["model"]
+    routing = base.clone(model).get_metadata_routing()
+    assert routing.fit.requests == {"X_star": "biopsy", "sample_weight": False}
+    assert routing.score.requests == {"sample_weight": None}
+
+
+def test_milkink_and_bags_of_the_fourth_format():
+    pd = pytest.importorskip("pandas")
+    stored = load("models-fa631a6")
+    model, bags, decision = stored["milkink"].values()
+    np.testing.assert_allclose(model.decision_function(bags), decision)
+    assert (model.M, model.feature_names_in_.tolist()) == (1e6, list("pqr"))
+    assert bags.labels(pd.Series(stored["y"], range(100, 124))).tolist() == [0, 1] * 4
