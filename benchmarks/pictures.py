@@ -100,7 +100,8 @@ def _svmplus_picture() -> Figure:
     clean = np.column_stack([y * rng.uniform(0.7, 1.1, 40), rng.uniform(-2, 2, 40)])
     push = rng.normal(scale=0.8, size=40)
     X = clean - np.column_stack([y * push, np.zeros(40)])
-    plus = svmplus.SVMPlus(kernel_x="linear", gamma=1, gamma_xstar=0.2).fit(X, y, X_star=push)
+    plus = svmplus.SVMPlus(kernel_x="linear", gamma=1, gamma_xstar=0.2, keep_slack=True)
+    plus.fit(X, y, X_star=push)
     plain = svmplus.SVMPlus(kernel_x="linear", theta=1).fit(X, y, X_star=push)
     panels = [
         ("SVM: each point buys its own slack", plain, 1 - y * plain.decision_function(X)),

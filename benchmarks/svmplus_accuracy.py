@@ -63,7 +63,7 @@ class _Outcome(NamedTuple):
     seconds: float
 
 
-_Split = dict[Setting, _Outcome | None]  # None if the fit was not certified
+_Split = dict[Setting, _Outcome | None]  # None if the fit was refused
 
 
 class Trial(NamedTuple):
@@ -80,7 +80,6 @@ def _model(setting: Setting, scale: float, scale_star: float) -> Any:
         theta=setting.theta,
         gamma_x=setting.width * scale,
         gamma_xstar=setting.width_star * scale_star,
-        solver="numpy",
     )
 
 
@@ -109,7 +108,7 @@ def _split(task: Task, settings: list[Setting], seed: int) -> _Split:
 def trial(task: Task, settings: list[Setting], splits: int) -> Trial:
     """Fit every setting on every split."""
     with threadpool_limits(1), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*w = 0")  # such a model loses on validation
+        warnings.filterwarnings("ignore", ".*its bias decides")  # validation judges such a model
         return Trial(task, [_split(task, settings, seed) for seed in range(splits)])
 
 
@@ -144,7 +143,7 @@ def comparison(trials: list[Trial]) -> Iterator[Row]:
             **_mean_and_error("SVM+", plain),
             **_mean_and_error("gain", plain - svm),
             **_mean_and_error("theta gain", with_theta - svm),
-            "uncertified": sum(outcome is None for split in splits for outcome in split.values()),
+            "refused": sum(outcome is None for split in splits for outcome in split.values()),
         }
 
 

@@ -128,7 +128,7 @@ def _race(points: int, regime: _Regime) -> Row:
     return row
 
 
-def races(sizes: tuple[int, ...] = (200, 400, 1200)) -> Iterator[Row]:
+def races(sizes: tuple[int, ...] = (100, 200, 400, 1200)) -> Iterator[Row]:
     for points in sizes:
         for regime in _REGIMES:
             yield _race(points, regime)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Iterator
 
 from sklearn.datasets import make_classification
@@ -34,10 +33,10 @@ def accuracies(sizes: tuple[int, ...] = (1000, 5000, 20_000)) -> Iterator[Row]:
         row: Row = {"points": points, "LinearSVC": round(100 * svm.score(Z[_TEST], y[_TEST]), 1)}
         for theta in (2, 10, math.inf):
             model = svmplus.SVMPlus(theta=theta, kernel_x="linear", kernel_xstar="linear")
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always")
+            try:
                 model.fit(Z[:points], y[:points], X_star=Z_star[:points])
-            flat = any("w = 0" in str(warning.message) for warning in caught)
-            accuracy = round(100 * model.score(Z[_TEST], y[_TEST]), 1)
-            row[f"theta = {theta}"] = "w = 0" if flat else accuracy
+            except svmplus.ConvergenceError:
+                row[f"theta = {theta}"] = "refused"
+            else:
+                row[f"theta = {theta}"] = round(100 * model.score(Z[_TEST], y[_TEST]), 1)
         yield row

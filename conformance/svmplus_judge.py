@@ -51,14 +51,28 @@ def _may_be_zero(solution: svmplus.Solution, y: Array, scores: Array) -> bool:
     return bool(w_squared <= _CLEAR_OF_ZERO * gap)
 
 
+def _solved(p: Problem, changes: Record) -> tuple[svmplus.Solution, Array]:
+    """The optimum, and its decision values at the training rows and then the test rows."""
+    rows = np.vstack([p["X"], p["X_test"]])
+    estimator = model(p).set_params(**changes)
+    try:
+        estimator.fit(p["X"], p["y"], X_star=p["X_star"])
+    except svmplus.ConvergenceError:  # fit refuses w = 0, for which solve still has the optimum
+        posed = p | changes
+        K = _gram(posed, rows, "X")
+        K_star = _gram(posed, p["X_star"], "X_star")
+        costs = {name: getattr(estimator, name) for name in ("C", "gamma", "theta")}
+        solution = svmplus.solve(K[: len(K_star)], K_star, p["y"], **costs)
+        return solution, svmplus.decide(K, p["y"], solution.alpha, solution.b)
+    return estimator.solutions_[0], estimator.decision_function(rows)
+
+
 @functools.cache
 def _reference(pickled: bytes) -> Reference:
     p, changes = pickle.loads(pickled)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        fitted = model(p).set_params(**changes).fit(p["X"], p["y"], X_star=p["X_star"])
-    (solution,) = fitted.solutions_
-    values = fitted.decision_function(np.vstack([p["X"], p["X_test"]]))
+        solution, values = _solved(p, changes)
     scores, decision = np.split(values, [len(p["X"])])
     size = max(np.ptp(values), abs(values).max())
     if _may_be_zero(solution, p["y"], scores):  # the values are noise, so take the size of alpha

@@ -176,7 +176,7 @@ def test_linear_fits_give_the_centred_result_at_any_offset(solver, offset):
     X, y, X_star = noisy_points(0)
     X, X_star = X + offset - offset, X_star + offset - offset  # the digits that survive the offset
     model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver)
-    model.fit(X + offset, y, X_star=X_star - offset)
+    model.set_params(keep_slack=True).fit(X + offset, y, X_star=X_star - offset)
     value, w, w_star, _ = primal_optimum(X, X_star, y, 1, 1)
     (s,), xi = model.solutions_, model.slack(X_star - offset)
     assert s.certificate.primal == pytest.approx(value, rel=2e-6)

@@ -1,6 +1,5 @@
 """Every form of the same data gives the same SVMPlus, in bounded memory."""
 
-import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -34,12 +33,12 @@ FORMS = {
 
 @pytest.fixture(scope="module")
 def model():
-    return SVMPlus().fit(X, Y, X_star=X_STAR)
+    return SVMPlus(keep_slack=True).fit(X, Y, X_star=X_STAR)
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 def test_every_form_gives_the_same_model(form, model):
-    other = SVMPlus().fit(form(X), Y, X_star=form(X_STAR))
+    other = SVMPlus(keep_slack=True).fit(form(X), Y, X_star=form(X_STAR))
     assert other.decision_function(form(X)) == pytest.approx(model.decision_function(X), abs=1e-5)
     assert other.slack(form(X_STAR)) == pytest.approx(model.slack(X_STAR), abs=1e-5)
     assert other.n_features_in_ == 4
@@ -57,7 +56,8 @@ def test_labels_come_back_as_given(coding, container, model):
 
 def test_a_fitted_model_ignores_later_changes_to_data_and_settings(model):
     A, B = X.copy(), X_STAR.copy()
-    other = SVMPlus().fit(A, Y, X_star=B).set_params(kernel_x="linear", C=9, gamma=9)
+    other = SVMPlus(keep_slack=True).fit(A, Y, X_star=B)
+    other.set_params(kernel_x="linear", C=9, gamma=9)
     A[:], B[:] = 0, 0
     assert other.decision_function(X) == pytest.approx(model.decision_function(X))
     assert other.slack(X_STAR) == pytest.approx(model.slack(X_STAR))
@@ -69,25 +69,6 @@ def test_prediction_does_not_hold_test_size_times_training_size():
     scores, peak = model.decision_function(many), peak_bytes(lambda: model.predict(many))
     assert peak < 8 * len(many) * len(A) / 4
     np.testing.assert_allclose(scores, np.tile(model.decision_function(A), 500), atol=1e-12)
-
-
-@pytest.mark.parametrize("tol", [1e-3, 1e-6, 1e-8])
-@pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
-def test_fit_warns_when_w_is_zero(solver, tol):
-    rng = np.random.default_rng(0)
-    A, B, y = rng.normal(size=(80, 2)), rng.normal(size=80), np.arange(80) % 2
-    with pytest.warns(UserWarning, match="class 1 has w = 0.*theta") as seen:
-        SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver, tol=tol).fit(
-            A, y, X_star=B
-        )
-    assert [w.filename for w in seen] == [__file__]
-
-
-@pytest.mark.parametrize("C", [1e-5, 1, 1e3])
-def test_a_small_w_that_is_not_zero_gets_no_warning(C):
-    with warnings.catch_warnings(record=True) as seen:
-        SVMPlus(C=C).fit(X, Y, X_star=X_STAR)
-    assert seen == []
 
 
 def test_a_list_of_huge_floats_is_read_as_floats():

@@ -81,7 +81,7 @@ def test_a_normal_with_labels_is_held_to_the_columns():
 
 @each_table
 def test_slack_and_gram_hold_columns_to_their_names(table):
-    model = SVMPlus().fit(X, Y, X_star=table(X_STAR, ["p", "q"]))
+    model = SVMPlus(keep_slack=True).fit(X, Y, X_star=table(X_STAR, ["p", "q"]))
     with pytest.raises(ValueError, match="column 'q' of X_star stands where fit saw 'p'"):
         model.slack(table(X_STAR, ["q", "p"]))
     with pytest.raises(ValueError, match="column 'q' of A stands where B has 'p'"):

@@ -84,6 +84,7 @@ def test_the_defaults_are_the_papers_and_set_params_changes_them():
     assert SVMPlus().get_params() == {
         **{"C": 1, "gamma": 1, "theta": np.inf, "solver": "auto", "tol": 1e-6},
         "max_points": 10_000,
+        "keep_slack": False,
         **{f"{name}_{x}": value for name, value in kernel.items() for x in ("x", "xstar")},
     }
 

@@ -19,6 +19,7 @@ def as_it_was(stored, then):
     model = then["model"]
     np.testing.assert_allclose(model.decision_function(stored["X"]), then["decision"], atol=1e-11)
     np.testing.assert_allclose(model.slack(stored["X_star"]), then["slack"], atol=1e-11)
+    assert model.get_params()["keep_slack"] is False
     assert model.support_.tolist() == then["support"].tolist()
     assert str(model.solutions_[0].certificate) == then["certificate"]
     return model

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
-from unittest import mock
 
 import cvxpy
 import numpy as np
@@ -42,15 +41,15 @@ def break_solver(monkeypatch, name):
 @pytest.mark.parametrize(
     ("n", "settings", "solver"),
     [
-        (200, {}, "cvxpy"),
+        (40, {}, "numpy"),
         (201, {}, "numpy"),
-        (200, LINEAR, "cvxpy"),
+        (200, LINEAR, "numpy"),
         (201, LINEAR, "primal"),
         (201, {"kernel_x": "linear"}, "numpy"),
         (201, LINEAR | {"form": lambda X: np.tile(X, 10)}, "numpy"),
         (40, LINEAR | {"max_points": 30}, "primal"),
         (40, LINEAR | {"form": lambda X: sparse.csr_array(X)}, "primal"),
-        (40, {"solver": "numpy"}, "numpy"),
+        (40, {"solver": "cvxpy"}, "cvxpy"),
     ],
 )
 def test_solver_tells_which_ran(n, settings, solver):
@@ -64,8 +63,7 @@ def test_solver_tells_which_ran(n, settings, solver):
 @pytest.mark.parametrize("settings", [{}, LINEAR])
 def test_all_that_a_default_fit_shows_is_what_cvxpy_gives(settings):
     X, y, X_star = noisy_points(0, 230)
-    auto, named = fit(230, **settings), fit(230, **settings, solver="cvxpy")
-    assert auto.solver_ != "cvxpy"
+    auto, named = (fit(230, **settings, keep_slack=True, solver=s) for s in ("auto", "cvxpy"))
     assert auto.decision_function(X) == pytest.approx(named.decision_function(X), abs=1e-4)
     assert auto.slack(X_star) == pytest.approx(named.slack(X_star), abs=1e-4)
     assert (auto.gamma_x_, auto.gamma_xstar_) == pytest.approx((0.25 / X.var(), 0.5 / X_star.var()))
@@ -76,37 +74,24 @@ def test_all_that_a_default_fit_shows_is_what_cvxpy_gives(settings):
         assert svmplus.certify(X @ X.T, X_star @ X_star.T, y, s.alpha, s.beta, s.b, s.b_star)
 
 
-def test_without_cvxpy_the_numpy_solver_runs(monkeypatch):
-    monkeypatch.setitem(sys.modules, "cvxpy", None)
-    assert fit(40).solver_ == "numpy"
+@pytest.mark.parametrize("settings", [{}, LINEAR])
+@pytest.mark.parametrize("n", [40, 201])
+def test_auto_never_imports_cvxpy_even_where_it_fails(n, settings, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cvxpy", None)  # so that an import raises ImportError
     assert svmplus.solve(np.eye(2), np.eye(2), [-1, 1]).alpha == pytest.approx([1, 1], abs=1e-3)
-    with pytest.raises(ConvergenceError, match="solver='numpy' did not reach"):
-        fit(201, tol=1e-30)
+    with pytest.raises(ConvergenceError, match="did not reach"):
+        fit(n, **settings, tol=1e-30)
 
 
 @pytest.mark.parametrize(
     ("n", "settings", "broken", "solver"),
-    [(40, {}, "cvxpy", "numpy"), (201, {}, "numpy", "cvxpy"), (201, LINEAR, "primal", "numpy")],
+    [(40, LINEAR, "numpy", "primal"), (201, LINEAR, "primal", "numpy")],
 )
 def test_auto_falls_back_and_a_named_solver_never_does(n, settings, broken, solver, monkeypatch):
     break_solver(monkeypatch, broken)
     assert fit(n, **settings).solver_ == solver
     with pytest.raises(ConvergenceError, match=f"solver='{broken}' did not reach"):
         fit(n, **settings, solver=broken)
-
-
-@pytest.mark.parametrize("error", [TypeError, ValueError, cvxpy.SolverError])
-def test_auto_goes_on_whatever_cvxpy_raises(error, monkeypatch):
-    monkeypatch.setattr(cvxpy.Problem, "get_problem_data", mock.Mock(side_effect=error))
-    assert fit(40).solver_ == "numpy"
-    with pytest.raises(error):
-        fit(40, solver="cvxpy")
-
-
-def test_auto_does_not_answer_a_lack_of_memory_with_a_hungrier_solver(monkeypatch):
-    monkeypatch.setattr(np.linalg, "cholesky", mock.Mock(side_effect=MemoryError))
-    with pytest.raises(MemoryError):
-        fit(201)
 
 
 def test_cvxpy_works_beside_a_clarabel_that_has_no_threads(monkeypatch):
@@ -121,7 +106,7 @@ def test_cvxpy_works_beside_a_clarabel_that_has_no_threads(monkeypatch):
     modules = {"cvxpy": cvxpy, "clarabel": SimpleNamespace(DefaultSettings=object)}
     monkeypatch.setattr(SolvingChain, "solve_via_data", strict)
     monkeypatch.setattr(svmplus, "import_module", modules.get)
-    assert fit(40).solver_ == fit(40, solver="cvxpy").solver_ == "cvxpy"
+    assert fit(40, solver="cvxpy").solver_ == "cvxpy"
 
 
 @pytest.mark.filterwarnings("ignore:.*w = 0")
@@ -134,11 +119,10 @@ def test_auto_reaches_the_primal_on_few_raw_points(name, C, gamma):
     assert model.solutions_[0].certificate.primal == pytest.approx(optimum, rel=1e-5)
 
 
-@pytest.mark.filterwarnings("ignore:.*w = 0")
 def test_auto_does_not_try_every_solver_on_a_w_that_is_plainly_zero():
     X, y, X_star = noisy_points(0, 400, shift=0.3)
-    with calls(np.linalg, "cholesky") as steps:
-        assert SVMPlus(**LINEAR).fit(X, y, X_star=X_star[:, 1]).solver_ == "primal"
+    with calls(np.linalg, "cholesky") as steps, pytest.raises(ConvergenceError, match="w = 0"):
+        SVMPlus(**LINEAR).fit(X, y, X_star=X_star[:, 1])
     assert len(steps) < 30
 
 

@@ -45,6 +45,7 @@ def test_kernels_are_chosen_separately_for_x_and_x_star(kernel, kernel_star):
     model = svmplus.SVMPlus(
         C=2,
         gamma=0.5,
+        keep_slack=True,
         **{"kernel_x": kernel, "degree_x": 2, "gamma_x": 0.2},
         **{"kernel_xstar": kernel_star, "degree_xstar": 3, "gamma_xstar": 0.7},
     ).fit(X, y, X_star=X_star)
@@ -86,8 +87,8 @@ def test_a_callable_kernel_sees_the_same_rows_in_prediction_as_in_training():
         return rbf(A, B, 1 / (B.shape[1] * B.var()))
 
     A, labels, A_star = noisy_points(0, n=80, shift=1.5)
-    given = svmplus.SVMPlus(kernel_x=scaled, kernel_xstar=scaled, solver="numpy")
-    named = svmplus.SVMPlus(solver="numpy").fit(A, labels, X_star=A_star)
+    given = svmplus.SVMPlus(kernel_x=scaled, kernel_xstar=scaled, keep_slack=True)
+    named = svmplus.SVMPlus(keep_slack=True).fit(A, labels, X_star=A_star)
     given.fit(A, labels, X_star=A_star)
     assert len(named.support_) < 60
     assert given.decision_function(X) == pytest.approx(named.decision_function(X), abs=1e-5)

@@ -14,7 +14,7 @@ from measures import calls
 from optional import sparse
 from test_svmplus import noisy_points, problems, rbf
 
-PRIMAL = {"kernel_x": "linear", "kernel_xstar": "linear", "solver": "primal"}
+PRIMAL = {"kernel_x": "linear", "kernel_xstar": "linear", "solver": "primal", "keep_slack": True}
 AWKWARD = {
     "as drawn": lambda Z: Z,
     "rank-deficient": lambda Z: np.column_stack([Z, Z[:, 0], Z.sum(axis=1)]),

@@ -8,7 +8,7 @@ from hypothesis import given
 
 import references as ref
 import strategies as gen
-from svmplus import SVMPlus, certify, solve, solve_linear
+from svmplus import ConvergenceError, SVMPlus, certify, solve, solve_linear
 from test_svmplus import noisy_points, objectives, primal_optimum, problems, rbf, seeds
 
 LINEAR = {"kernel_x": "linear", "kernel_xstar": "linear"}
@@ -41,7 +41,7 @@ def test_the_working_set_takes_unequal_costs():
 )
 @pytest.mark.parametrize("theta", [1.5, np.inf])
 def test_weight_2_repeats_a_row_and_weight_0_drops_it(settings, theta):
-    settings = settings | {"theta": theta}
+    settings = settings | {"theta": theta, "keep_slack": True}
     X, y, X_star = noisy_points(0)
     weights = np.arange(40) % 3
     X[0], y[3] = 1e6, 7  # dropped rows leave no trace in "scale" or in the classes
@@ -74,7 +74,7 @@ def test_weights_multiply_the_costs():
 def test_dropped_rows_move_no_decision_by_more_than_a_millionth_at_any_tol(kernel, solver, tol):
     X, y, X_star = noisy_points(0, n=150, shift=1.5)
     model = SVMPlus(kernel_x=kernel, gamma_x=1 / 4, gamma_xstar=1 / 2, solver=solver, tol=tol)
-    (s,) = model.fit(X, y, X_star=X_star).solutions_
+    (s,) = model.set_params(keep_slack=True).fit(X, y, X_star=X_star).solutions_
     whole = ref.KERNELS[kernel](X) @ (s.alpha * y) + s.b
     assert abs(model.decision_function(X) - whole).max() <= 1e-6
     slack = ref.KERNELS["rbf"](X_star) @ (s.alpha + s.beta - 1) + s.b_star
@@ -114,7 +114,7 @@ def test_the_support_of_a_linear_model_does_not_depend_on_the_scale_of_alpha(C):
 
 def test_a_slack_of_zero_keeps_one_row_of_x_star():
     X, y, X_star = noisy_points(0, shift=3)
-    model = SVMPlus(C=1e3, gamma=1e-4, kernel_x="linear", solver="numpy")
+    model = SVMPlus(C=1e3, gamma=1e-4, kernel_x="linear", keep_slack=True)
     stored = pickle.dumps(model.fit(X, y, X_star=X_star))
     assert sum(row.tobytes() in stored for row in X_star) == 1
     assert abs(model.slack(X_star)).max() < 1e-4
@@ -153,8 +153,8 @@ def test_a_tiny_weight_acts_like_0_only_with_a_finite_theta():
         return model.fit(X, y, X_star=X_star, sample_weight=[1, 1, weight]).coef_.item()
 
     assert (w(2, 1e-9), w(2, 0), w(np.inf, 0)) == pytest.approx((1, 1, 1), abs=1e-3)
-    with pytest.warns(UserWarning, match="w = 0"):
-        assert w(np.inf, 1e-9) == pytest.approx(0, abs=1e-3)
+    with pytest.raises(ConvergenceError, match="w = 0"):
+        w(np.inf, 1e-9)
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -1,9 +1,6 @@
-"""On real data, scores are within 1% of their range of the true ones, or a warning says not."""
+"""On real data a model has the true scores, or a bias that decides, or it is refused."""
 
-import contextlib
 import itertools
-import re
-import warnings
 from collections import Counter
 
 import numpy as np
@@ -12,7 +9,7 @@ import pytest
 import references as ref
 import strategies as gen
 import svmplus
-from svmplus import SVMPlus
+from svmplus import ConvergenceError, SVMPlus
 from test_svmplus import features, noisy_points, objectives, rbf
 
 LINEAR = {"kernel_x": "linear", "kernel_xstar": "linear"}
@@ -40,8 +37,9 @@ def true_scores(X, y, X_star, kernel_x, kernel_xstar, C, gamma):
     return ref.true_scores(explicit(X, kernel_x), explicit(X_star, kernel_xstar), y, C, gamma)
 
 
+@pytest.mark.filterwarnings("ignore:.*its bias decides")
 @pytest.mark.parametrize("name", ["breast_cancer", "diabetes", "digits", "wine"])
-def test_no_fit_is_both_off_and_silent_and_no_ordinary_one_warns(name):
+def test_no_model_is_off_and_no_ordinary_one_is_refused(name):
     """Each C and gamma of the grid meets a seeded choice of scaling and kernels."""
     rng = np.random.default_rng(list(name.encode()))
     seen = Counter()
@@ -54,17 +52,17 @@ def test_no_fit_is_both_off_and_silent_and_no_ordinary_one_warns(name):
             continue
         ordinary = standardised and C >= 0.01 and gamma >= 0.1 and truth.std() > 0.01
         for solver in ["head", "auto", "cvxpy", "numpy"] + ["primal"] * (kernels == LINEAR):
-            with (
-                warnings.catch_warnings(record=True) as caught,
-                contextlib.suppress(svmplus.ConvergenceError),
-            ):
-                warnings.simplefilter("always")
+            try:
                 scores = scores_by(solver, *data, **kernels, C=C, gamma=gamma)
-                off = abs(scores - truth).max() > 0.01 * np.ptp(truth)
-                assert caught or not off, (solver, C, gamma, kernels)
-                assert not (caught and ordinary), (solver, C, gamma, kernels)
-                seen.update(off=int(off), ordinary=int(ordinary), silent=int(not caught))
-    assert seen >= Counter(off=2, ordinary=4, silent=25)
+            except ConvergenceError:
+                assert not ordinary, (solver, C, gamma, kernels)
+                seen.update(refused=1)
+                continue
+            spread_is_right = abs(scores - truth).max() <= 0.01 * np.ptp(truth)
+            bias_decides = abs(scores - truth).max() <= 0.01 * abs(truth).min()
+            assert spread_is_right or bias_decides, (solver, C, gamma, kernels)
+            seen.update(returned=1, ordinary=int(ordinary))
+    assert seen >= Counter(refused=2, ordinary=4, returned=25)
 
 
 @pytest.mark.parametrize("tol", [1e-6, 1e-2])
@@ -90,12 +88,15 @@ def test_the_primal_does_not_stop_before_rare_features_have_their_weights():
 @each_solver
 def test_a_few_rows_with_scores_do_not_hide_that_the_rest_is_noise(solver):
     X, y, X_star = first_rows(260, "digits", standardised=False)
+    with pytest.raises(ConvergenceError, match="w = 0"):
+        scores_by(solver, X, y, X_star, **LINEAR)
     with pytest.warns(UserWarning, match="w = 0"):
-        scores = scores_by(solver, X, y, X_star, **LINEAR)
+        solution = svmplus.solve_linear(X, X_star, y)
+    scores = X @ solution.w + solution.b
     assert np.median(abs(scores)) < 1e-6 < 0.1 < np.ptp(scores)
 
 
-def test_solve_warns_too():
+def test_solve_answers_with_a_warning():
     X, y, _ = noisy_points(0, n=60, shift=0.3)
     with pytest.warns(UserWarning, match="class 1 has w = 0") as seen:
         svmplus.solve(X @ X.T, np.ones((60, 60)), y)
@@ -127,16 +128,85 @@ def test_a_sound_model_is_silent_where_rounding_limits_the_gap():
     assert abs(scores_by("auto", *data, **settings) - truth).max() < 1e-3 * np.ptp(truth)
 
 
-@pytest.mark.parametrize("theta", [np.inf, 2])
-def test_the_theta_that_the_warning_names_cures_it(theta):
-    X, y, X_star = gen.real_task("diabetes")
-    with pytest.warns(UserWarning, match="w = 0.*standardise") as seen:
-        SVMPlus(**LINEAR, theta=theta).fit(X, y, X_star=X_star)
-    named = float(re.search(r"theta=([\d.]+)", str(seen[0].message))[1])
-    assert SVMPlus(**LINEAR, theta=named).fit(X, y, X_star=X_star).score(X, y) > 0.7
+def severe_diabetes():
+    """Plain SVM+ with two linear kernels has scores that span 1e-15 here."""
+    A, target = pytest.importorskip("sklearn.datasets").load_diabetes(return_X_y=True)
+    A = (A - A.mean(axis=0)) / A.std(axis=0)
+    return A[:300, :4], np.where(target[:300] > 200, 1, -1), A[:300, 4:]
 
 
-@pytest.mark.parametrize(("theta", "remedy"), [(1.5, "use theta=1, so"), (1, "X may not tell")])
+@each_solver
+def test_fit_refuses_noise_with_a_remedy_that_works(solver):
+    X, y, X_star = severe_diabetes()
+    model = SVMPlus(**LINEAR, solver=solver)
+    with pytest.raises(ConvergenceError, match=r"w = 0.* would be noise; .* theta=1\.5"):
+        model.fit(X, y, X_star=X_star)
+    assert not hasattr(model, "solutions_")
+    assert model.set_params(theta=1.5).fit(X, y, X_star=X_star).score(X, y) > 0.75
+
+
+def test_train_refuses_noise_with_a_remedy_that_works():
+    X, y, X_star = severe_diabetes()
+    K, K_star = X @ X.T, X_star @ X_star.T
+    with pytest.raises(ConvergenceError, match=r"w = 0.* add the identity to K_star"):
+        svmplus.train(K, K_star, y)
+    scores = svmplus.decide(K, y, *svmplus.train(K, K_star + np.eye(300), y))
+    assert np.mean(np.sign(scores) == y) > 0.75
+
+
+def test_noise_is_refused_under_every_default_when_the_features_take_few_values():
+    X, X_star = np.random.default_rng(0).integers(2, size=(2, 80, 2))
+    with pytest.raises(ConvergenceError, match="w = 0"):
+        SVMPlus().fit(X, np.arange(80) % 2, X_star=X_star)
+
+
+def test_a_constant_model_with_a_clear_bias_is_returned():
+    X, y, X_star = severe_diabetes()
+    age = X[:, :1]
+    with pytest.warns(UserWarning, match=r"w = 0.* its bias decides") as seen:
+        model = SVMPlus(**LINEAR, theta=1).fit(age, y, X_star=X_star)
+    assert model.decision_function(age) == pytest.approx(np.full(300, -1), abs=1e-3)
+    assert [warning.filename for warning in seen] == [__file__]
+
+
+def test_two_constant_classes_that_tie_for_the_lead_are_refused():
+    """Each class loses to the rest with a clear bias of -1, so rounding would pick the winner."""
+    X, _, X_star = noisy_points(0, n=60)
+    with pytest.raises(ConvergenceError, match=r"w = 0.* would be noise"):
+        SVMPlus(**LINEAR, theta=1).fit(0 * X, np.arange(60) % 3, X_star=X_star)
+
+
+@pytest.mark.filterwarnings("ignore:.*its bias decides")
+@pytest.mark.parametrize("name", ["breast_cancer", "diabetes", "digits", "wine"])
+def test_every_model_that_is_returned_predicts_the_same_from_reversed_rows(name):
+    returned = 0
+    for standardised, kernel, theta in itertools.product([0, 1], ["linear", "rbf"], [np.inf, 2, 1]):
+        everything, *_ = gen.real_task(name, standardised)
+        X, y, X_star = first_rows(120, name, standardised)
+        model = SVMPlus(kernel_x=kernel, kernel_xstar=kernel, theta=theta)
+        try:
+            forwards = model.fit(X, y, X_star=X_star).predict(everything)
+        except ConvergenceError:
+            continue
+        backwards = model.fit(X[::-1], y[::-1], X_star=X_star[::-1]).predict(everything)
+        assert forwards.tolist() == backwards.tolist()
+        returned += 1
+    assert returned >= 8
+
+
+@pytest.mark.filterwarnings("ignore:One or more of the test scores are non-finite")
+def test_a_search_that_meets_noise_picks_the_best_of_the_other_settings():
+    selection = pytest.importorskip("sklearn.model_selection")
+    X, y, X_star = severe_diabetes()
+    search = selection.GridSearchCV(SVMPlus(**LINEAR), {"theta": [np.inf, 1.25, 1]}, cv=3)
+    with pytest.warns(RuntimeWarning, match="w = 0"):
+        search.fit(X, y, X_star=X_star)
+    refused, *others = search.cv_results_["mean_test_score"]
+    assert np.isnan(refused)
+    assert search.best_score_ == max(others) > 0.7
+
+
+@pytest.mark.parametrize(("theta", "remedy"), [(1.5, "or else theta=1, so"), (1, "X may not tell")])
 def test_the_remedy_goes_down_to_the_ordinary_svm(theta, remedy):
     X, y, X_star = noisy_points(0)
     with pytest.warns(UserWarning, match=remedy):

@@ -216,16 +216,18 @@ def test_fits_in_threads_never_touch_the_warning_filters():
     assert len({round(s.certificate.primal, 4) for s in solutions[::2]}) == 1
 
 
-@pytest.mark.parametrize(("n", "outcome"), [(2000, ValueError), (2001, UserWarning)])
-def test_cvxpy_warns_of_its_memory_before_any_work(n, outcome):
-    """The suite makes warnings errors. The NaN stops whatever gets past that."""
-    y, message = np.resize([-1, 1], n), '1.8 GB; solver="numpy"' if n > 2000 else "NaN"
-    with pytest.raises(outcome, match=message):
-        svmplus.solve([[np.nan]], [[1]], y, solver="cvxpy")
-    with pytest.raises(outcome, match=message):
-        svmplus.SVMPlus(solver="cvxpy").fit(np.full((n, 1), np.nan), y, X_star=y)
-    with pytest.raises(ValueError, match="NaN"):
-        svmplus.solve([[np.nan]], [[1]], y, solver="numpy")
+@pytest.mark.parametrize(
+    ("solver", "most", "refusal"),
+    [("cvxpy", 3000, "up to 3000 points; .*default solver"), ("auto", 10_000, "max_points=10000")],
+)
+def test_too_many_points_are_refused_before_the_matrices_are_read(solver, most, refusal):
+    """The NaN stops whatever gets past the limit."""
+    for points, message in ((most, "NaN"), (most + 1, refusal)):
+        y = np.resize([-1, 1], points)
+        with pytest.raises(ValueError, match=message):
+            svmplus.solve([[np.nan]], [[1]], y, solver=solver)
+        with pytest.raises(ValueError, match=message):
+            svmplus.SVMPlus(solver=solver).fit(np.full((points, 1), np.nan), y, X_star=y)
 
 
 def test_the_corrector_does_not_cycle():

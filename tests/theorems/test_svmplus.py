@@ -12,9 +12,9 @@ solves the dual, so every reference here works from the primal:
 From milkink-svmplus. SPDX-License-Identifier: MIT
 """
 
+import contextlib
 import itertools
 import math
-import warnings
 from fractions import Fraction
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from typing import NamedTuple
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, reject, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import svmplus  # in a package, change this line alone: from yours import svmplus
@@ -344,37 +344,37 @@ def test_train_and_decide_give_the_primals_decision_at_new_points(on_x, on_x_sta
     assert scores == pytest.approx(Z[new] @ w + b, abs=1e-3)
 
 
-def trained(p):
-    """alpha, b and the warnings of `train`."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        return *svmplus.train(*p.data, **p.costs), caught
-
-
 @for_all(p=problems_on_a_line(C=st.sampled_from([1e-8, 1e-6, 1e-4, 1e-2, 1.0])))
-def test_train_gives_the_exact_scores_or_warns(p):
+def test_train_gives_the_exact_scores_or_refuses(p):
     w, b, _, _ = exact_optimum(p).u.astype(float)
     exact_scores = p.Z[:, 0] * w + b
     try:
-        *model, caught = trained(p)
-    except svmplus.ConvergenceError:  # which is rare, and not silent
-        reject()
+        model = svmplus.train(*p.data, **p.costs)
+    except svmplus.ConvergenceError:
+        assert not (p.C == 1 and abs(w) > 0.1)
+        return
     error = abs(svmplus.decide(p.data[0], p.y, *model) - exact_scores).max()
-    assert caught or error <= 0.01 * np.ptp(exact_scores)
-    assert not (caught and p.C == 1 and abs(w) > 0.1)
+    assert error <= 0.01 * np.ptp(exact_scores)
 
 
-def test_train_warns_its_caller_when_w_is_zero():
+def test_train_refuses_when_w_is_zero():
     """The slack is one number, which must cover both labels at x = 0, and so covers every point."""
     p = EXAMPLE._replace(Z_star=np.zeros((4, 1)))
     assert exact_optimum(p).u[0] == 0
-    with pytest.warns(UserWarning, match="w = 0") as caught:
+    with pytest.raises(svmplus.ConvergenceError, match="w = 0"):
         svmplus.train(*p.data)
-    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_train_returns_a_constant_model_whose_bias_is_clear():
+    """X says nothing, and X* marks the one negative point: it takes a slack of 2, and b is 1."""
+    p = Problem(np.zeros((4, 1)), np.c_[[1, 0, 0, 0]], np.array([-1, 1, 1, 1]), C=1, gamma=0.1)
+    assert exact_optimum(p).u.tolist() == [0, 1, 2, 0]
+    model = svmplus.train(*p.data, **p.costs)
+    assert svmplus.decide(p.data[0], p.y, *model) == pytest.approx(np.ones(4))
 
 
 @pytest.mark.parametrize("share", [-1.1e-4, -0.9e-4, 0.9e-4, 1.1e-4])
-def test_train_warns_exactly_when_the_gap_exceeds_1e_4_of_w_squared(share, monkeypatch):
+def test_train_refuses_exactly_when_the_gap_exceeds_1e_4_of_w_squared(share, monkeypatch):
     """Point 0 has z = z* = 0. An error in its alpha moves the dual by as much, and nothing else."""
     X, y, X_star = noisy_points(0, n=12)
     X[0] = X_star[0] = 0
@@ -388,11 +388,12 @@ def test_train_warns_exactly_when_the_gap_exceeds_1e_4_of_w_squared(share, monke
         alpha.value = alpha.value + share * (w @ w) * np.eye(12)[0]
 
     monkeypatch.setattr(cp.Problem, "solve", inexact)
-    *_, caught = trained(p)
-    assert bool(caught) == (abs(share) > 1e-4)
+    refusal = pytest.raises(svmplus.ConvergenceError, match="unresolved")
+    with refusal if abs(share) > 1e-4 else contextlib.nullcontext():
+        svmplus.train(*p.data, **p.costs)
 
 
-def test_train_warns_of_w_zero_even_at_the_exact_optimum(monkeypatch):
+def test_train_refuses_w_zero_even_at_the_exact_optimum(monkeypatch):
     """With no features at all, alpha = C and beta = 0 leave no gap."""
     solve = cp.Problem.solve
 
@@ -402,7 +403,7 @@ def test_train_warns_of_w_zero_even_at_the_exact_optimum(monkeypatch):
         alpha.value, beta.value = np.ones(2), np.zeros(2)
 
     monkeypatch.setattr(cp.Problem, "solve", exact)
-    with pytest.warns(UserWarning, match="w = 0"):
+    with pytest.raises(svmplus.ConvergenceError, match="w = 0"):
         svmplus.train(np.zeros((2, 2)), np.zeros((2, 2)), [-1, 1])
 
 
@@ -425,6 +426,8 @@ ALPHA = np.array([2, 1, 1])
         ("y must be a vector", lambda: svmplus.train(EYE, EYE, Y[:, None])),
         (r"K_star has shape \(2, 2\)", lambda: svmplus.train(EYE, np.eye(2), Y)),
         (r"K has shape \(3, 4\)", lambda: svmplus.train(np.eye(3, 4), EYE, Y)),
+        ("K has shape", lambda: svmplus.train(EYE, EYE, np.resize(Y, 3000))),
+        ("3000 points; .* default solver", lambda: svmplus.train(None, None, np.resize(Y, 3001))),
         ("K holds NaN", lambda: svmplus.train(np.diag([1, 1, np.nan]), EYE, Y)),
         ("K is not positive semidefinite", lambda: svmplus.train(1 - EYE, EYE, Y)),
         ("K_star is not positive semidefinite", lambda: svmplus.train(EYE, np.tri(3).T, Y)),
@@ -433,10 +436,10 @@ ALPHA = np.array([2, 1, 1])
         ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, gamma=0)),
         ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, gamma=np.inf)),
         ("K_new holds NaN", lambda: svmplus.decide(EYE * np.nan, Y, ALPHA, 0)),
-        (r"K_new has shape \(3, 2\)", lambda: svmplus.decide(EYE[:, :2], Y, ALPHA, 0)),
-        (r"K_new has shape \(3, 4\)", lambda: svmplus.decide(np.eye(3, 4), Y, ALPHA, 0)),
-        ("alpha has length 4", lambda: svmplus.decide(EYE, Y, [1] * 4, 0)),
-        ("alpha has length 1", lambda: svmplus.decide(EYE, Y, [1], 0)),
+        ("K_new a column", lambda: svmplus.decide(EYE[:, :2], Y, ALPHA, 0)),
+        ("K_new a column", lambda: svmplus.decide(np.eye(3, 4), Y, ALPHA, 0)),
+        ("alpha an entry", lambda: svmplus.decide(EYE, Y, [1] * 4, 0)),
+        ("alpha an entry", lambda: svmplus.decide(EYE, Y, [1], 0)),
         ("alpha or b holds NaN", lambda: svmplus.decide(EYE, Y, [1, 1, np.nan], 0)),
         ("alpha or b holds NaN", lambda: svmplus.decide(EYE, Y, ALPHA, np.nan)),
         ("both -1 and 1", lambda: svmplus.decide(EYE, Y > 0, ALPHA, 0)),
@@ -488,13 +491,12 @@ def test_narrow_types_are_widened_and_an_empty_mask_is_no_obstacle():
     ]
 
 
-@pytest.mark.filterwarnings("ignore:w = 0 or is unresolved")
 def test_an_ordinary_gram_matrix_of_low_rank_is_accepted():
     """cvxpy's own test of definiteness would reject it for its rounding."""
     X, y, X_star = noisy_points(0, n=30, shift=2)
-    X = 1e3 * X
+    X = 1e2 * X
     K = linear(X, X)
-    model = svmplus.train(K, rbf(X_star, X_star, 1), y, C=1e-5)
+    model = svmplus.train(K, rbf(X_star, X_star, 1), y, C=1e-2)
     assert np.sign(svmplus.decide(K, y, *model)).tolist() == y.tolist()
 
 

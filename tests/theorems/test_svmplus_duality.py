@@ -14,7 +14,7 @@ each_solver = pytest.mark.parametrize("solver", ["cvxpy", "numpy"])
 def test_worked_example(solver):
     p = paper.EXAMPLE
     model = svmplus.SVMPlus(**p.costs, kernel_x="linear", kernel_xstar="linear", solver=solver)
-    (solution,) = model.fit(p.Z, p.y, X_star=p.Z_star).solutions_
+    (solution,) = model.set_params(keep_slack=True).fit(p.Z, p.y, X_star=p.Z_star).solutions_
     assert solution.alpha == pytest.approx([0.25, 0.25, 1.75, 1.75], abs=1e-6)
     assert solution.beta == pytest.approx([0, 0, 0, 0], abs=1e-6)
     assert (solution.b, solution.b_star) == pytest.approx((0, 0.5), abs=1e-6)
@@ -55,7 +55,8 @@ def test_weak_duality_brackets_the_optimum_at_any_feasible_point(p, seed):
 @each_solver
 def test_flipping_the_labels_negates_the_decision_and_keeps_the_slack(solver):
     X, y, X_star = paper.noisy_points(0)
-    one, other = (svmplus.SVMPlus(solver=solver).fit(X, s * y, X_star=X_star) for s in (1, -1))
+    settings = {"solver": solver, "keep_slack": True}
+    one, other = (svmplus.SVMPlus(**settings).fit(X, s * y, X_star=X_star) for s in (1, -1))
     assert other.decision_function(X) == pytest.approx(-one.decision_function(X), abs=1e-4)
     assert other.slack(X_star) == pytest.approx(one.slack(X_star), abs=1e-4)
 
@@ -65,8 +66,9 @@ def test_one_vs_rest_is_one_binary_problem_a_class(solver):
     rng = np.random.default_rng(0)
     y = np.array(["c", "a", "b"] * 12)
     X, X_star = rng.normal(size=(36, 3)) + 2 * np.tile(np.eye(3), (12, 1)), rng.normal(size=36)
-    model = svmplus.SVMPlus(solver=solver).fit(X, y, X_star=X_star)
-    binary = [svmplus.SVMPlus(solver=solver).fit(X, y == c, X_star=X_star) for c in "abc"]
+    settings = {"solver": solver, "keep_slack": True}
+    model = svmplus.SVMPlus(**settings).fit(X, y, X_star=X_star)
+    binary = [svmplus.SVMPlus(**settings).fit(X, y == c, X_star=X_star) for c in "abc"]
     scores = np.column_stack([m.decision_function(X) for m in binary])
     assert (model.classes_.tolist(), len(model.solutions_)) == (["a", "b", "c"], 3)
     assert model.decision_function(X) == pytest.approx(scores, abs=1e-6)  # pruned to tol

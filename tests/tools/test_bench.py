@@ -60,9 +60,9 @@ def test_default_svmplus_is_silent_on_the_benchmark_tasks():
 
 
 def test_settings_are_chosen_on_validation_data_alone():
-    a, b, c, uncertified = svmplus_accuracy.SVM[:4]
+    a, b, c, refused = svmplus_accuracy.SVM[:4]
     outcome = svmplus_accuracy._Outcome
-    split = {a: outcome(90, 60, 0), b: outcome(80, 99, 0), c: outcome(90, 70, 0), uncertified: None}
+    split = {a: outcome(90, 60, 0), b: outcome(80, 99, 0), c: outcome(90, 70, 0), refused: None}
     assert svmplus_accuracy.tuned(split, svmplus_accuracy.SVM) == 65
 
 
@@ -79,6 +79,12 @@ def test_the_accuracy_tables_run_at_a_small_size():
 def test_theta_keeps_up_with_the_svm_where_plain_svmplus_decays():
     (row,) = svmplus_many_points.accuracies((2000,))
     assert row["theta = inf"] + 2 < row["LinearSVC"] < row["theta = 2"] + 0.5
+
+
+def test_a_refused_fit_shows_as_refused(monkeypatch):
+    monkeypatch.setattr(svmplus_many_points, "_features", lambda A, points: A[:, :1])
+    (row,) = svmplus_many_points.accuracies((300,))
+    assert row["theta = inf"] == "refused"
 
 
 def test_the_pictures_are_drawn_on_an_opaque_background(tmp_path):
