@@ -101,7 +101,7 @@ def _sweeps(scale: float) -> Iterator[Row]:
 
 _Results = dict[str, list[Row]]  # each table, by its name in JSON
 _MIL_SETS = ("musk1", "musk2", "elephant")
-_MIL_TITLE = "MIL-kink: tenfold cross-validation, M = 1e6"
+_MIL_TITLE = "MIL-kink: tenfold cross-validation"
 _SVM_TITLE = "SVM+ and an ordinary SVM: test accuracy (%) with its standard error"
 
 
@@ -236,11 +236,6 @@ class _Parser(argparse.ArgumentParser):
         """One line, with the usage as the remedy."""
         raise ValueError(f"{message}; {' '.join(self.format_usage().split())}")
 
-    def takes_a_value(self, word: str) -> bool:
-        """Is this an option, perhaps abbreviated, whose value is the next word?"""
-        names = [name for a in self._actions if a.nargs != 0 for name in a.option_strings]
-        return word.strip("-") != "" and any(name.startswith(word) for name in names)
-
 
 def _output(text: str) -> Path:
     try:
@@ -268,11 +263,10 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
-def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
-    """The parser of the tour, and that of each command."""
+def _parser() -> _Parser:
     tour = _Parser(prog="bench.py", description=__doc__)
     tour.set_defaults(run=_tour)
-    subparsers = tour.add_subparsers(title="commands", metavar="COMMAND")
+    subparsers = tour.add_subparsers(title="commands", dest="command", metavar="COMMAND")
     for name, run, purpose in [
         ("accuracy", _accuracy, "accuracy on real data, and on Andrews's files if given"),
         ("scaling", _scaling, "time against the bound of Proposition 2"),
@@ -307,27 +301,18 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
         parser.add_argument("--json", type=_output, metavar="FILE", help="write the results")
     for parser in (tour, commands["scaling"], commands["race"]):
         parser.add_argument("--plot", type=_plot, metavar="FILE", help="draw the curves")
-    return tour, commands
+    return tour
 
 
 def _arguments(argv: list[str]) -> argparse.Namespace:
-    """Options may stand anywhere, even before the command. What follows -- may be a port."""
-    tour, commands = _parsers()
-    args = argparse.Namespace(command=None, json=None, plot=None, port=[])
-    for i, word in enumerate(argv):
-        is_a_value = i > 0 and any(p.takes_a_value(argv[i - 1]) for p in commands.values())
-        if word in commands and not is_a_value:
-            args.command = word
-            rest = argv[:i] + argv[i + 1 :]
-            break
-    else:
-        return tour.parse_args(argv, args)
-
-    if args.command in _WITH_A_PORT and "--" in rest:
-        args.port = rest[rest.index("--") + 1 :]
-        rest = rest[: rest.index("--")]
-    commands[args.command].parse_intermixed_args(rest, args)
-    if args.command in _WITH_A_PORT and bool(args.port) == bool(args.function):
+    """What follows -- is the port, for a command that takes one."""
+    takes_a_port = bool(argv) and argv[0] in _WITH_A_PORT
+    end = argv.index("--") if takes_a_port and "--" in argv else len(argv)
+    args = _parser().parse_args(argv[:end])
+    args.port = argv[end + 1 :]
+    if args.command and args.command != argv[0]:
+        raise ValueError(f"put the options after the command {args.command}")
+    if takes_a_port and bool(args.port) == bool(args.function):
         raise ValueError("give one port: a command after --, or --function MODULE:NAME")
     return args
 

@@ -15,7 +15,6 @@ def figure(name: str, value: float, sense: str, limit: float) -> Row:
         "value": round(value, 2),
         "limit": f"{sense} {limit}",
         "verdict": verdict(value <= limit if sense == "<=" else value >= limit),
-        "target": f"{sense} {limit}",  # the limit's first name in JSON format 1
         "seconds": [],
     }
 

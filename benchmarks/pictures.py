@@ -39,7 +39,7 @@ def _draw_bags(axes: Axes, bags: list[Array], y: Array, model: milkink.MILKink) 
         X = np.vstack([bag for bag, c in zip(bags, y, strict=True) if c == label])
         _dots(axes, X[:, 0], X[:, 1], label, 36, f"in a {name} bag")
     a = np.vstack([bag for bag, label in zip(bags, y, strict=True) if not label]).mean(axis=0)
-    b = a + model.coef_ / model.M
+    b = a + model.coef_  # as M = 1
     arrow = {"arrowstyle": "->", "lw": 2, "shrinkA": 6, "shrinkB": 6}
     axes.annotate("", tuple(b), tuple(a), arrowprops=arrow)
     for name, point, label in (("a", a, False), ("b", b, True)):

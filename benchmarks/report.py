@@ -32,7 +32,7 @@ def show(title: str, rows: Iterable[Row]) -> list[Row]:
     print(f"\n{title}", flush=True)
     shown: list[Row] = []
     for row in rows:
-        keys = [key for key in row if key != "target" and not isinstance(row[key], list)]
+        keys = [key for key in row if not isinstance(row[key], list)]
         widths = [max(len(key), 8) + 3 for key in keys]
         if not shown:
             print(_line(keys, widths))

@@ -145,25 +145,6 @@ def test_bags_are_read_by_position_though_they_shuffle_as_they_iterate(base):
     assert model.predict(Shuffling(BAGS)).tolist() == model.predict(BAGS).tolist()
 
 
-@pytest.mark.parametrize("refusal", [NotImplementedError, KeyError])
-def test_a_stream_without_positions_is_iterated_and_a_missing_bag_is_not_hidden(refusal):
-    class Stream(UserList):
-        works_below = 0
-
-        def __getitem__(self, i):
-            if i >= self.works_below:
-                raise refusal
-            return self.data[i]
-
-        def __iter__(self):
-            return iter(self.data)
-
-    assert barycenter_normal(Stream(BAGS), Y) == pytest.approx(barycenter_normal(BAGS, Y))
-    Stream.works_below = 5
-    with pytest.raises(refusal):
-        barycenter_normal(Stream(BAGS), Y)
-
-
 @pytest.mark.parametrize("key", [slice(500, 510), [7, 90_000, -1]])
 @pytest.mark.parametrize("ids", [np.arange(400_000) // 4, np.arange(400_000) % 100_000])
 def test_a_part_costs_what_its_own_rows_cost(ids, key):

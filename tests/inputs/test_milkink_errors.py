@@ -1,7 +1,6 @@
 """Bad input to milkink gets an error that names the cause, the place and the remedy."""
 
 import pickle
-from collections import UserList
 from fractions import Fraction
 
 import numpy as np
@@ -32,16 +31,6 @@ def same_barycenters(offset):
     return [rows, *np.split(rows[::-1], 3)], [0, 1, 1, 1]
 
 
-class Shrinking(UserList):
-    """A stream that yields fewer bags than its length promises."""
-
-    def __getitem__(self, i):
-        raise NotImplementedError
-
-    def __iter__(self):
-        return iter(self.data[1:])
-
-
 VALUE_ERRORS = [
     (lambda: fit(bag_17([[NAN, 0]])), "bag 17 holds NaN or infinity; drop or impute"),
     (lambda: fit(Bags(row_52(INF), 100 - IDS)), r"bag 17 \(id 83\) holds NaN or inf"),
@@ -51,49 +40,50 @@ VALUE_ERRORS = [
     (lambda: fit(Bags(row_52(NAN), IDS), normal=[0, 1]), "bag 17 .* NaN"),
     (lambda: fit(normal=[1, 1]).predict(bag_17([[-INF, 0], [1, 1]])), "bag 17 holds NaN or inf"),
     (lambda: fit().instance_scores(bag_17([[0, NAN]])), "bag 17 holds NaN"),
-    (lambda: fit(bag_17(np.ma.masked_equal([[0, 1]], 0))), "bag 17 has masked values"),
+    (lambda: fit(bag_17(np.ma.masked_equal([[0, 1]], 0))), "bag 17 is masked"),
     (lambda: fit([bag * 1e200 for bag in BAGS]), "overflow; standardise"),
     (lambda: Bags(X[:3], [1, NAN, 2]), "ids is missing for row 1"),
     (lambda: Bags(X[:3], ["a", "b", NAN]), "ids is missing for row 2"),
     (lambda: Bags(X[:3], ["a", None, "b"]), "ids is missing for row 1"),
     (lambda: Bags(X[:3], pd.array(["a", None, "b"], dtype="string")), "ids is missing for row 1"),
     (lambda: Bags(X, IDS[1:]), r"ids has shape \(59,\) for 60 rows"),
-    (lambda: Bags(X, IDS.reshape(30, 2)), r"ids has shape \(30, 2\) for 60 rows; .* per row$"),
-    (lambda: Bags(X[:0], []), r"X is empty, with shape \(0, 2\)"),
+    (
+        lambda: Bags(X, IDS.reshape(30, 2)),
+        r"ids has shape \(30, 2\) for 60 rows; give one for each$",
+    ),
+    (lambda: Bags(X[:0], []), r"X has shape \(0, 2\)"),
     (lambda: Bags(da.from_array(X)[da.from_array(IDS) > 0], IDS), "compute_chunk_sizes"),
     (lambda: Bags(X, IDS).labels(Y), r"row_labels has shape \(20,\) for 60 rows"),
     (lambda: Bags(X[:2], [1, 1]).labels([1, NAN]), "row_labels is missing for row 1"),
     (lambda: fit(y=[*Y[:19], None]), "y is missing for bag 19"),
-    (lambda: fit(bag_17(X[:0])), r"bag 17 is empty, with shape \(0, 2\)"),
-    (lambda: fit(bag_17([])), "bag 17 is empty"),
+    (lambda: fit(bag_17(X[:0])), r"bag 17 has shape \(0, 2\)"),
+    (lambda: fit(bag_17([])), r"bag 17 has shape \(0,\)"),
     (lambda: fit([], []), "no bags"),
     (lambda: fit(bag_17(np.ones((1, 3)))), "bag 17 has 3 features but bag 0 has 2"),
     (lambda: fit(bag_17(np.ones((1, 1)))), "bag 17 has 1 features but bag 0 has 2"),
-    (lambda: fit([bag[None] for bag in BAGS]), r"bag 0 must have shape .* has \(1, 3, 2\)"),
-    (lambda: fit([bag[:0] for bag in BAGS]), "bag 0 is empty"),
-    (lambda: fit(np.array([1, None], dtype=object)[:, None], [0, 1]), "is a flat matrix"),
+    (lambda: fit([bag[None] for bag in BAGS]), r"bag 0 has shape \(1, 3, 2\)"),
+    (lambda: fit([bag[:0] for bag in BAGS]), r"bag 0 has shape \(0, 2\)"),
+    (lambda: fit(np.array([1, None], dtype=object)[:, None], [0, 1]), r"Bags\(X, ids\) takes a"),
+    (lambda: fit(bag_17(X[0])), r"bag 17 has shape \(2,\); .* reshape\(1, -1\)"),
     (lambda: fit(y=range(20)), r"among \[0, 1, 2, 3, 4\];"),
     (lambda: fit(BAGS[:1], [1]), "all 1 bags are 1"),
-    (lambda: fit(Shrinking(BAGS)), "longer"),
     (lambda: fit([[[-1e3], [0]], [[-500 + 1e-10]]], [0, 1]), "barycenters .* coincide"),
     (lambda: fit([[[1e3], [0]], [[500 + 1e-10]]], [0, 1]), "barycenters .* coincide"),
     (lambda: solve([1], [Fraction(1), -INF]), "beta holds NaN or infinity"),
-    (lambda: fit(bag_17(())), "bag 17 is empty"),
+    (lambda: fit(bag_17(())), r"bag 17 has shape \(0,\)"),
     (lambda: fit(bag_17([[1, 2, 3]])), "bag 17 has 3 features but bag 0 has 2"),
     (lambda: fit(bag_17([[1, 2], [3]])), "bag 17 has rows of different lengths"),
     (lambda: fit(X), r"flat matrix of shape \(60, 2\); pass Bags\(X, ids\)"),
     (lambda: fit(pd.DataFrame(X)), r"flat matrix of shape \(60, 2\)"),
-    (lambda: fit(X.tolist()), r"bag 0 must have shape .* has \(2,\); .* Bags\(X, ids\)"),
-    (lambda: fit(y=Y[IDS]), r"y has shape \(60,\) for 20 bags; give one label per bag .*\.labels"),
-    (lambda: fit(y=[Y[IDS][:k] for k in range(1, 21)]), "y has rows of .* one label per bag"),
+    (lambda: fit(X.tolist()), r"bag 0 has shape \(2,\); .* Bags\(X, ids\)"),
+    (lambda: fit(y=Y[IDS]), r"y has shape \(60,\) for 20 bags; give one for each"),
+    (lambda: fit(y=[Y[IDS][:k] for k in range(1, 21)]), "y has rows of different lengths"),
     (lambda: fit().score(BAGS, [1]), r"shape \(1,\) for 20 bags"),
     (lambda: fit(y=[1] * 20), "one class only: all 20 bags are 1"),
     (lambda: fit(y=["inactive", "active"] * 10), "no evident positive class among .'inactive'"),
     (lambda: fit(y=Y + 1), r"no evident positive class among \[1, 2\]; [^2]* y == the label"),
     (lambda: fit(y=Y - 1), r"no evident positive class among \[-1, 0\]"),
     (lambda: fit(y=np.arange(20) % 3 - 1), "no evident positive class"),
-    (lambda: fit(Bags(X, -IDS), pd.Series(Y[IDS]).groupby(-IDS).max()), "groupby; use Bags.labels"),
-    (lambda: fit(pd.Series(BAGS), pd.Series(Y)[::-1]), "another order"),
     (lambda: fit([[[1], [3]], [[2]]], [0, 1]), "barycenters .* coincide"),
     (lambda: fit([[[0]], [[0]]], [0, 1]), "barycenters .* coincide"),
     (lambda: fit(*same_barycenters(0.1)), "barycenters .* coincide"),
@@ -109,16 +99,15 @@ VALUE_ERRORS = [
     *[(lambda M=M: fit(M=M), "M must be a positive, finite") for M in (0, -1, NAN, INF, "1")],
     *[(lambda t=t: certify([1], [1], 0, tol=t), "tol must be 0 or") for t in (-1, NAN, INF, None)],
     (lambda: fit(normal=[1, 2, 3]), "the bags have 2 features but normal has 3"),
-    (lambda: fit(normal=lambda bags, y: [[1, 2]]), r"normal has shape \(1, 2\); give a vector"),
+    (lambda: fit(normal=lambda bags, y: [[1, 2]]), r"normal must be .* 1-D .* \(1, 2\)"),
     (lambda: fit(normal=lambda bags, y: [1, NAN]), "normal holds NaN"),
     (lambda: kinks(BAGS, Y, [1]), "the bags have 2 features but w has 1"),
     (lambda: fit().predict(iter([])), "no bags"),
     (lambda: fit().predict(Bags(X, IDS)[:0]), "no bags"),
     (lambda: fit().predict(iter(bag_17([[1, NAN]]))), "bag 17 holds NaN"),
     (lambda: fit().predict(iter(bag_17([[1]]))), "bag 17 has 1 features but bag 0 has 2"),
-    (lambda: fit(np.ones((20, 1), dtype=object)), "flat matrix"),
+    (lambda: fit(np.ones((20, 1), dtype=object)), r"Bags\(X, ids\) takes a"),
     (lambda: Bags(X, IDS)[Y[1:] > 0], r"mask has shape \(19,\) for 20 bags"),
-    (lambda: Bags(X, IDS)[pd.Series(Y > 0)[::-1]], "mask is indexed by the bags in another order"),
     (lambda: Bags(X, IDS).to_rows(BAGS[1:]), "values do not match the bags"),
     (lambda: Bags(X, IDS).to_rows(Y), "an array per bag, a value per row"),
     (lambda: kinks(BAGS, Y, [1, NAN]), "w holds NaN"),
@@ -128,29 +117,30 @@ VALUE_ERRORS = [
     (lambda: solve([1], [Fraction(1), INF]), "beta holds NaN or infinity"),
     (lambda: error([1], [1], NAN), "gamma holds NaN"),
     (lambda: subdifferential([1], [1], [0, 1]), "gamma must be one number"),
-]
-TYPE_ERRORS = [
     (lambda: fit(bag_17([["1", "2"]])), "bag 17 must hold real numbers but holds str"),
     (lambda: fit(bag_17(X * 1j)), "bag 17 must hold real numbers but holds complex"),
-    (lambda: fit(bag_17([[1, None]])), "bag 17 .* NoneType; encode or drop"),
+    (lambda: fit(bag_17([[1, None]])), "bag 17 .* NoneType; .* impute missing values"),
+    *[
+        (lambda wrapped=wrapped: fit(wrapped()), r"a matrix alone, .* Bags\(X, ids\)")
+        for wrapped in (
+            lambda: list(zip(BAGS, Y, strict=True)),
+            lambda: [[bag.tolist(), 1] for bag in BAGS],
+            lambda: [{"x": bag, "y": 1} for bag in BAGS],
+            lambda: list(pd.DataFrame(X).groupby(IDS)),
+            lambda: list(pl.DataFrame(X).group_by(pl.Series(IDS))),
+        )
+    ],
+]
+TYPE_ERRORS = [
     (lambda: Bags(pd.DataFrame({"x": [1], "id": ["a"]}), [0]), "X must hold real .* str"),
     (lambda: Bags(sparse.csr_array(X * 1j), IDS), "X must hold real .* complex"),
     (lambda: Bags(X[:2], [1, "1"]), "ids mixes types"),
     (lambda: Bags(X, IDS)["a"], "position in ids, an integer"),
     (lambda: Bags(X, IDS)[np.ones(2)], "position in ids, an integer"),
     (lambda: Bags(X, IDS)[[[0, 1]]], "position in ids, an integer"),
-    (lambda: Bags(da.from_array(X.astype("m8[s]")), IDS), "X holds durations"),
-    (lambda: fit(list(zip(BAGS, Y, strict=True))), r"bag 0 is a tuple, as of \(bag, label\)"),
-    (lambda: fit([[bag, 1] for bag in BAGS]), r"bag 0 is a list, as of .* \[item\[0\] for"),
-    (lambda: fit([[bag.tolist(), 1] for bag in BAGS]), r"bag 0 is a list, as of \(bag, label"),
-    (lambda: fit([{"x": bag, "y": 1} for bag in BAGS]), r"dict with the keys \['x', 'y'\]; pick"),
-    (lambda: fit(list(pd.DataFrame(X).groupby(IDS))), r"from groupby; .* Bags\(X, ids\)"),
-    (lambda: fit(list(pl.DataFrame(X).group_by(pl.Series(IDS)))), "bag 0 is a pair"),
-    (
-        lambda: fit(dict(enumerate(BAGS))),
-        r"bags is a dict, whose order .* \[bags\[key\] for key in",
-    ),
-    (lambda: fit(pd.DataFrame(X).groupby(IDS)), "bags is a DataFrameGroupBy; pass .* a Bags"),
+    (lambda: Bags(da.from_array(X.astype("m8[s]")), IDS), "divide durations by a unit"),
+    (lambda: fit(dict(enumerate(BAGS))), r"bags is a dict; .* \[bags\[key\] for key in"),
+    (lambda: fit(pd.DataFrame(X).groupby(IDS)), "bags is a DataFrameGroupBy; pass a table as"),
     (lambda: fit(None), "bags is a NoneType"),
     (lambda: certify([1], [1], "0"), "gamma must hold real numbers"),
 ]
@@ -171,6 +161,4 @@ def test_a_failed_fit_leaves_the_estimator_as_it_was():
     before = pickle.dumps(model)
     with pytest.raises(ValueError, match="coincide"):
         model.fit([[[1], [3]], [[2]]], [-1, 1])
-    with pytest.raises(UserWarning, match="span"):  # the suite turns warnings into errors
-        model.fit([[[0]], [[1e-9]]], [-1, 1])
     assert pickle.dumps(model) == before

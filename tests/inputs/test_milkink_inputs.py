@@ -1,6 +1,6 @@
 """Every form of the same data gives the same model, without a copy of X."""
 
-import warnings
+import re
 from decimal import Decimal
 from io import BytesIO
 
@@ -11,7 +11,7 @@ import milkink
 import strategies as gen
 from benchmarks.timing import peak_bytes
 from measures import calls
-from optional import ml_dtypes, pa, pd, pl, sparse
+from optional import da, ml_dtypes, pa, pd, pl, sparse
 from test_milkink import barycenters, brute_force, gaussian_bags, kinks_6_7
 
 BAGS, Y = gaussian_bags(0, n=4)
@@ -92,7 +92,6 @@ FORMS = {
     "column cell": lambda: np.array(BAGS, dtype=object)[:, None],
     "row cell": lambda: np.array(BAGS, dtype=object)[None],
     "nothing masked": lambda: milkink.Bags(np.ma.array(X, mask=False), np.ma.array(IDS)),
-    "durations": lambda: milkink.Bags(X.astype("m8[s]"), IDS),
     "data set": lambda: gen.Dataset(BAGS.__getitem__, len(BAGS)),
     "sparse data set": lambda: gen.Dataset(lambda i: sparse.coo_array(BAGS[i]), len(BAGS)),
     "polars list column": lambda: pl.Series([bag.tolist() for bag in BAGS]),
@@ -111,6 +110,7 @@ def test_every_form_gives_the_same_model(form, block, monkeypatch):
 
 def test_boolean_features_and_a_3d_array():
     cube = np.random.default_rng(0).random((len(Y), 3, 5)) < 0.3 + 0.4 * Y[:, None, None]
+    cube[:, [0, -1], 0] = True  # or it would count as padded
     assert_fits_as_the_paper_says(cube, cube, Y)
     assert_fits_as_the_paper_says(milkink.Bags(cube.reshape(-1, 5), np.arange(36) // 3), cube, Y)
 
@@ -140,12 +140,6 @@ def test_bags_follow_first_appearance_and_any_positive_row_makes_a_positive_bag(
     assert bags.labels(np.array([0, 0, 0, 0, 1], dtype=object)).tolist() == [0, 1, 0]
 
 
-def test_a_series_of_labels_in_the_order_of_the_bags_is_accepted():
-    bags = milkink.Bags(X, 50 - IDS)
-    for y in (pd.Series(Y), pd.Series(Y[IDS]).groupby(50 - IDS, sort=False).max()):
-        assert milkink.MILKink().fit(bags, y).solution_ == milkink.MILKink().fit(bags, Y).solution_
-
-
 def test_a_given_normal_is_taken_as_it_is_and_copied():
     w = np.array([1.0, 0, 2, -1])
     model = milkink.MILKink(normal=w, method="select").fit(BAGS, Y)
@@ -170,9 +164,9 @@ def test_rows_wider_than_a_block(form, rows):
 
 
 @pytest.mark.parametrize("form", ["csr_array", "coo_matrix"])
-def test_a_list_of_sparse_bags_is_multiplied_in_blocks(form):
+def test_a_list_of_sparse_bags_is_multiplied_at_once(form):
     bags = [getattr(sparse, form)(([i + 1.0], ([0], [i])), shape=(2, 10**6)) for i in range(50)]
-    with calls(type(bags[0].tocsr()), "__matmul__") as products:
+    with calls(type(sparse.vstack(bags, format="csr")), "__matmul__") as products:
         w = milkink.MILKink(M=50).fit(bags, np.arange(50) % 2).coef_
     assert w[:4] == pytest.approx([-1, 2, -3, 4])
     assert len(products) == 1
@@ -210,23 +204,41 @@ def test_fit_needs_at_most_64_bytes_an_instance(form):
     assert peak_bytes(lambda: milkink.MILKink().fit(bags, np.arange(len(bags)) % 2)) <= 64 * ROWS
 
 
-@pytest.mark.parametrize(
-    ("scores", "warning"),
-    [
-        ((5, 6.9), "span only 1.9, .* raise the length of normal"),
-        ((5, 7), None),
-        ((0, 2**53 - 1), None),
-        ((0, 2**53), "reach 9.01e.15, .* lower the length of normal"),
-        ((-(2**53), 0), "reach 9.01e.15"),
-    ],
-)
-def test_fit_warns_exactly_when_the_margin_is_out_of_scale(scores, warning):
-    with pytest.warns(match=warning) if warning else warnings.catch_warnings(record=True) as seen:
-        milkink.MILKink(normal=[1]).fit(np.reshape(scores, (2, 1, 1)), [0, 1])
-    assert [w.filename for w in seen] == [__file__] * bool(warning)
+@pytest.mark.parametrize("scale", [1e-30, 3e-4, 1, 1e8])
+def test_the_unit_of_the_features_does_not_change_the_accuracy(scale):
+    """172 is the count of an independent implementation, on the features as they are."""
+    pytest.importorskip("mil")
+    data = pytest.importorskip("benchmarks.datasets").mil_set("elephant")
+    correct = 0
+    for train, test in data.folds():
+        model = milkink.MILKink().fit([scale * bag for bag in train.bags], train.y)
+        correct += np.count_nonzero(model.predict([scale * bag for bag in test.bags]) == test.y)
+    assert correct == 172
 
 
-@pytest.mark.parametrize(("scale", "remedy"), [(1e-6, "raise M"), (1e6, "lower M")])
-def test_the_warnings_name_m(scale, remedy):
-    with pytest.warns(UserWarning, match=remedy):
-        milkink.MILKink().fit([bag * scale for bag in BAGS], Y)
+@pytest.mark.parametrize("form", [list, lambda bags: gen.Dataset(bags.__getitem__, len(bags))])
+def test_a_given_m_is_used_as_given_however_small_the_features(form):
+    bags = form([[[0]], [[1e-4]]])
+    assert milkink.barycenter_normal(bags, [0, 1], M=1e6) == pytest.approx([100])
+    assert milkink.barycenter_normal(bags, [0, 1]) == pytest.approx([1e10])
+
+
+def padded(side):
+    return np.array([np.pad(bag + 0.5, [(0, 5 - len(bag))[::side], (0, 0)]) for bag in BAGS])
+
+
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize("form", [np.asarray, lambda cube: da.from_array(cube)])
+def test_a_padded_3d_array_is_refused_with_two_remedies_that_work(form, side):
+    model, cube = milkink.MILKink().fit([bag + 0.5 for bag in BAGS], Y), padded(side)
+    for call in (milkink.MILKink().fit, model.score, lambda bags, _: model.predict(bags)):
+        with pytest.raises(ValueError, match=r"row of zeros; .* list\(bags\)") as refusal:
+            call(form(cube), Y)
+    stripped = eval(re.search(r"\[bag.*bags\]", str(refusal.value))[0], {"bags": cube})
+    assert milkink.MILKink().fit(stripped, Y).solution_ == model.solution_
+    assert_fits_as_the_paper_says(list(cube), cube, Y)
+
+
+def test_a_row_of_zeros_inside_a_bag_of_a_3d_array_is_an_instance():
+    cube = np.random.default_rng(0).integers(1, 9, (len(Y), 3, 2)) * [[1], [0], [1]]
+    assert_fits_as_the_paper_says(cube, cube, Y)

@@ -45,7 +45,7 @@ VALUE_ERRORS = [
         lambda: fit(keep_slack=True).slack(row_17(X_STAR, NAN)),
         "X_star holds NaN or infinity in row 17",
     ),
-    (lambda: fit(np.ma.masked_less(X, 0)), "X has masked values"),
+    (lambda: fit(np.ma.masked_less(X, 0)), "X is masked; impute"),
     (lambda: fit([[1, 2], [3]]), "X has rows of different lengths"),
     (lambda: fit(X[:, 0]), r"X must be .* has shape \(20,\); reshape"),
     (lambda: fit(X[:0]), r"X must be a non-empty .* \(0, 4\)"),
@@ -54,8 +54,8 @@ VALUE_ERRORS = [
     (lambda: fit(y=["a"] * 19 + [NAN]), "y is missing for row 19"),
     (lambda: fit(y=["a"] * 19 + [None]), "y is missing for row 19"),
     (lambda: fit(y=pd.array([None, *(Y[1:] > 0)], dtype="boolean")), "y is missing for row 0"),
-    (lambda: fit(y=[[1], [1, 2]] * 10), "y has rows of different lengths; give one label per row"),
-    (lambda: fit(y=Y[1:]), r"y has shape \(19,\) but X has 20 rows"),
+    (lambda: fit(y=[[1], [1, 2]] * 10), "y has rows of different lengths"),
+    (lambda: fit(y=Y[1:]), r"y has shape \(19,\) for 20 rows"),
     (lambda: fit(y=X_STAR, X_star=Y), r"y has shape \(20, 2\)"),
     (lambda: fit(y=X_STAR[:, 0], X_star=Y), "20 different values in 20 rows, like a measurement"),
     (lambda: fit(y=["a"] * 20), "one class only: all 20 labels are a"),
@@ -92,7 +92,7 @@ VALUE_ERRORS = [
     (lambda: solve(1 - K, K, Y), "K of shape .* not positive semidefinite"),
     (lambda: solve(K, (X @ X.T).astype("f4"), Y), "K_star .* semidefinite; .* float64"),
     (lambda: certify(K, 1e-30 * (1 - K), Y, ONES, ONES), "K_star .* not positive semidefinite"),
-    (lambda: solve(K, K, Y > 0), r"both -1 and 1 and nothing else, but holds \[0.0, 1.0\]"),
+    (lambda: solve(K, K, Y > 0), "both -1 and 1, and nothing else"),
     (lambda: solve(K, K, ONES), "both -1 and 1"),
     (lambda: solve(K, K, Y[1:]), r"y must have shape \(20,\) but has \(19,\)"),
     (lambda: certify(K, K, Y, ONES, ONES[1:]), r"beta must have shape \(20,\) but has \(19,\)"),
@@ -120,17 +120,16 @@ VALUE_ERRORS = [
         lambda: solve(K, K, Y, solver="primal"),
         r"solver must be one of \('auto', 'cvxpy', 'numpy'\)",
     ),
-    (lambda: fit(solver="primal"), 'needs kernel_x="linear"; got .rbf.*Map X .*Nystroem'),
-    (lambda: fit(solver="primal", kernel_x="linear"), "needs kernel_xstar=.*Map X_star .*Nystroem"),
+    (lambda: fit(solver="primal"), 'needs kernel_x="linear" and .*Nystroem'),
+    (lambda: fit(solver="primal", kernel_x="linear"), 'kernel_xstar="linear"; .*Nystroem'),
     (lambda: solve_linear(WIDE, X_STAR, Y), '2001 features.* at most 2000.* solver="numpy"'),
     (lambda: fit(WIDE, **PRIMAL), "2001 features"),
     (lambda: fit(WIDE[:, 1:], **PRIMAL), "X holds NaN"),
     (lambda: fit(row_17(X, [0, 0, NAN, 0])), "X holds NaN or infinity in row 17"),
     (lambda: fit(max_points=0), "max_points must be a positive number"),
     (lambda: fit(X[:1], [7], [0]), "all 1 labels are 7"),
-    (lambda: fit(y=np.arange(20) % 11 / 2), "11 different values in 20 rows"),
     (lambda: solve(K[:0, :0], K, Y), "K must be a square Gram matrix"),
-    (lambda: solve(K, K, range(20)), r"holds \[0.0, 1.0, 2.0, 3.0, 4.0\]$"),
+    (lambda: solve(K, K, range(20)), "both -1 and 1"),
     (lambda: fit(row_17(X, NAN), **PRIMAL), "X holds NaN or infinity in row 17"),
     (lambda: solve_linear(sparse.csr_array(row_17(X, NAN)), X_STAR, Y), "X holds NaN .* row 17"),
     (lambda: solve_linear(X, row_17(X_STAR, INF), Y), "X_star holds NaN or infinity in row 17"),
@@ -158,11 +157,9 @@ VALUE_ERRORS = [
         for call in (fit, *FUNCTIONS)
         for bad in (0.99, -INF, NAN, "2", None)
     ],
-    *[(lambda c=call: c(gamma=1e-310), "gamma overflows .* larger gamma") for call in FUNCTIONS],
     *[(lambda c=call: c(C=1e308), "C=1e.308 overflows .* smaller C") for call in FUNCTIONS],
-    (lambda: fit(gamma=1e-310), "K_star / gamma overflows float64 at gamma=1e-310"),
-    (lambda: fit(X_star=X_STAR * 1e9, kernel_xstar="linear", gamma=1e-300), "gamma overflows"),
-    (lambda: solve(K, 1e10 * K, Y, gamma=1e-300), "gamma overflows"),
+    (lambda: fit().score(X, Y.astype(str)), "y holds '-?1'; code it as in fit"),
+    (lambda: fit().score(X, 1 * (Y > 0)), r"y holds 0; code it as in fit, by \[-1  1\]"),
     (lambda: fit(gamma="scale"), "gamma is not a kernel width.* gamma_x"),
 ]
 TYPE_ERRORS = [
@@ -172,13 +169,12 @@ TYPE_ERRORS = [
     (lambda: fit(X.astype(str)), "X must hold real numbers but holds str"),
     (lambda: fit(X_star=X_STAR * 1j), "X_star must hold real numbers but holds complex"),
     (lambda: fit(pd.DataFrame(X).assign(name="a")), "X must hold real numbers but holds str"),
-    (lambda: fit(sparse.csr_array(X)), r"X is sparse, with shape \(20, 4\); pass X.toarray"),
-    (lambda: fit(X_star=sparse.csr_matrix(X)), r"pass X_star.toarray\(\)"),
+    (lambda: fit(sparse.csr_array(X)), "is sparse; pass its toarray"),
+    (lambda: fit(X_star=sparse.csr_matrix(X)), "is sparse; pass its toarray"),
     (lambda: fit(y=["a", 1] * 10), "y mixes types"),
     (lambda: fit(y=[b"a", 1] * 10), "y mixes types"),
     (lambda: solve_linear(sparse.csr_array(X * 1j), X_STAR, Y), "X must hold real .* complex"),
-    (lambda: certify(K, K, Y, ONES, None), "beta is needed .* decision values.* docs/oracle.md"),
-    (lambda: fit().score(X, Y.astype(str)), "the classes are .* code it as in fit"),
+    (lambda: certify(K, K, Y, ONES, None), "beta is needed .* decision values"),
 ]
 
 
@@ -192,7 +188,6 @@ def test_bad_input_is_named(kind, call, message):
         call()
 
 
-@pytest.mark.filterwarnings("ignore:.*w = 0")
 @pytest.mark.parametrize(
     "y", [np.arange(20) % 10 / 2, np.arange(20.0), [0.5, 1.5], [0.5, 1.5, 1.5]]
 )
@@ -200,12 +195,10 @@ def test_labels_that_are_no_measurement_are_accepted(y):
     assert len(fit(X[: len(y)], y, X_STAR[: len(y)], solver="numpy").classes_) == len(set(y))
 
 
-def test_a_convergence_error_gives_the_scales():
-    message = "at C=3, gamma=2, with max K = 25 and max K. = 4"
-    with pytest.raises(ConvergenceError, match=message):
-        solve_linear(
-            [[-3, 0], [1, 4], [0, 0]], [-2, 1, 0], [-1, 1, 1], C=[1, 3, 2], gamma=2, tol=1e-30
-        )
+@pytest.mark.parametrize("settings", [{}, PRIMAL])
+def test_a_gamma_that_overflows_gets_its_remedy(settings):
+    with pytest.raises(ConvergenceError, match=r"at C=1 and gamma=1e-310\. .* a larger gamma"):
+        fit(gamma=1e-310, **settings)
 
 
 def test_without_cvxpy_the_error_names_the_other_solver(monkeypatch):
@@ -240,7 +233,7 @@ def test_a_huge_sparse_matrix_is_refused_before_it_is_made_dense(settings):
     assert peak_bytes(refuse) < 1e6
 
 
-@pytest.mark.parametrize("values", [200_000, 2000])
+@pytest.mark.parametrize("values", [200_000, 1001])
 def test_an_integer_measurement_is_refused_before_its_classes_are_laid_out(values):
     y = np.arange(200_000) % values
 

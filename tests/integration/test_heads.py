@@ -26,10 +26,10 @@ def test_a_head_is_short_and_passes_its_own_doctest(name, alone):
     assert (result.failed, result.attempted > 1) == (0, True)
 
 
-@given(seeds, st.sampled_from([1, 2]), st.sampled_from([10, 1e6]), st.sampled_from([0, -1]))
-@pytest.mark.filterwarnings("ignore:the scores w.x span")
+@given(seeds, st.sampled_from([1, 2]), st.sampled_from([None, 10, 1e6]), st.sampled_from([0, -1]))
 def test_the_head_of_milkink_is_what_fit_computes(seed, formulation, M, negative):
     bags, y = gaussian_bags(seed)
+    bags = [bag / 10 ** (seed % 5) for bag in bags]  # so that the default M varies
     w, gamma = MIL.train(bags, np.where(y, 1, negative), M=M, formulation=formulation)
     model = milkink.MILKink(M=M, formulation=formulation).fit(bags, y)
     assert (w.tolist(), gamma) == (model.coef_.tolist(), -model.intercept_)

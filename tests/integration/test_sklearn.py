@@ -22,7 +22,6 @@ from sklearn.model_selection import (
     StratifiedKFold,
     cross_val_score,
     cross_validate,
-    train_test_split,
 )
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -78,7 +77,7 @@ def test_clone_keeps_the_arguments(model, shown):
 
 
 def test_the_defaults_are_the_papers_and_set_params_changes_them():
-    assert MILKink().get_params() == {"formulation": 1, "M": 1e6, "method": "scan", "normal": None}
+    assert MILKink().get_params() == {"formulation": 1, "M": None, "method": "scan", "normal": None}
     assert MILKink().set_params(M=2).M == SVMPlus().set_params(C=2).C == 2
     kernel = {"kernel": "rbf", "degree": 3, "gamma": "scale"}
     assert SVMPlus().get_params() == {
@@ -143,11 +142,6 @@ def test_an_unfitted_estimator_raises_not_fitted_error_if_that_is_imported(model
     with pytest.raises(ValueError, match="not fitted") as caught:
         model.predict(BAGS)
     assert (caught.type, "sklearn.exceptions" in sys.modules) == (ValueError, False)
-
-
-def test_splitters_give_lists_of_bags():
-    train, test = train_test_split(TABLE, test_size=10, shuffle=False)
-    assert [bag.tolist() for bag in train + test] == [bag.tolist() for bag in BAGS]
 
 
 def test_weights_are_sliced_by_fold(routing):

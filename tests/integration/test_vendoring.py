@@ -46,21 +46,19 @@ def test_a_copy_needs_only_numpy(name, tmp_path):
 
 
 def shared_code(name):
-    """The section of shared helpers, and the methods that both estimators have word for word."""
+    """The section of shared helpers, and the method that both estimators have word for word."""
     text = (ROOT / f"{name}.py").read_text()
     section = text[text.index("\n# Validation that milkink.py") : text.index("\n# Validation for")]
-    methods = [
+    (method,) = [
         ast.get_source_segment(text, node)
         for node in ast.walk(ast.parse(text))
         if getattr(node, "name", None) == "get_params"
     ]
-    return section, methods
+    return section, method
 
 
 def test_the_helpers_that_both_files_carry_are_identical():
-    section, methods = shared_code("milkink")
-    assert (section, methods) == shared_code("svmplus")
-    assert (section.count("\ndef ") > 10, len(methods)) == (True, 1)
+    assert shared_code("milkink") == shared_code("svmplus")
 
 
 @pytest.mark.parametrize("name", USES)

@@ -66,8 +66,8 @@ def test_all_that_a_default_fit_shows_is_what_cvxpy_gives(settings):
     auto, named = (fit(230, **settings, keep_slack=True, solver=s) for s in ("auto", "cvxpy"))
     assert auto.decision_function(X) == pytest.approx(named.decision_function(X), abs=1e-4)
     assert auto.slack(X_star) == pytest.approx(named.slack(X_star), abs=1e-4)
-    assert (auto.gamma_x_, auto.gamma_xstar_) == pytest.approx((0.25 / X.var(), 0.5 / X_star.var()))
     if settings:
+        assert np.isnan([auto.gamma_x_, auto.gamma_xstar_]).all()
         (s,) = auto.solutions_
         assert auto.coef_ == pytest.approx(named.coef_, abs=1e-6)
         assert auto.support_.tolist() == named.support_.tolist()

@@ -1,6 +1,7 @@
 """`gram`, and the estimator's use of it."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -109,5 +110,27 @@ def test_boolean_rows_suit_a_kernel_written_with_logic_or_with_products():
         model = svmplus.SVMPlus(kernel_x=tanimoto, solver="numpy").fit(bits, y, X_star=X_star)
         decisions.append(model.decision_function(bits))
     assert decisions[0] == pytest.approx(decisions[1])
-    with pytest.raises(TypeError, match="bitwise_and"):
+    with pytest.raises(ValueError, match="bitwise_and"):
         svmplus.gram(X, X, kernel=by_logic)
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        np.dot,
+        lambda a, b: np.exp(-(np.linalg.norm(a - b) ** 2)),
+        lambda a, b: math.exp(-sum(a * b)),
+    ],
+)
+def test_a_kernel_written_for_two_vectors_is_told_that_it_gets_two_matrices(kernel):
+    with pytest.raises(ValueError, match="gets two matrices, not two vectors"):
+        svmplus.SVMPlus(kernel_x=kernel).fit(X, y, X_star=X_star)
+
+
+def test_a_kernel_that_cancels_far_from_zero_is_told_to_centre_which_works():
+    pairwise = pytest.importorskip("sklearn.metrics.pairwise")
+    model = svmplus.SVMPlus(kernel_xstar=pairwise.rbf_kernel)
+    temperature = 98.6 + 0.5 * X_star[:, 0]
+    with pytest.raises(ValueError, match="centre the features"):
+        model.fit(X, y, X_star=temperature)
+    assert model.fit(X, y, X_star=temperature - temperature.mean()).score(X, y) > 0.9

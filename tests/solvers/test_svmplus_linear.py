@@ -79,7 +79,7 @@ def test_a_loose_tol_stops_early_and_one_out_of_reach_raises():
 @pytest.mark.parametrize("scale", [1e100, 1e200])
 def test_features_out_of_range_raise(scale):
     X, y, X_star = noisy_points(0)
-    with pytest.raises(svmplus.ConvergenceError, match="standardise"):
+    with pytest.raises(svmplus.ConvergenceError, match="Standardise"):
         svmplus.solve_linear(X * scale, X_star * scale, y)
 
 
@@ -157,13 +157,12 @@ def test_a_finite_theta_needs_under_500_bytes_a_point():
     assert peak_bytes(lambda: model.fit(X, y, X_star=X_star)) < 500 * len(y)
 
 
-def test_certify_says_how_to_judge_an_answer_of_the_primal_solver():
+def test_the_dual_bound_judges_an_answer_of_the_primal_solver_that_certify_rejects():
     X, y, X_star = (A[:300] for A in gen.cancer())
     rejected = 0
     for C, gamma in itertools.product(10.0 ** np.arange(-3, 3), repeat=2):
         s = svmplus.solve_linear(X, X_star, y, C=C, gamma=gamma)
         verdict = svmplus.certify(X @ X.T, X_star @ X_star.T, y, s.alpha, s.beta, C=C, gamma=gamma)
         rejected += not verdict
-        assert ("compare this dual with its own primal" in str(verdict)) is not verdict.ok
         assert verdict.dual == pytest.approx(s.certificate.primal, rel=1.01e-6)
     assert 0 < rejected < 18

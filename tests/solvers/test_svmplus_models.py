@@ -174,20 +174,13 @@ def test_support_vectors_and_dual_coef_give_the_decision(kernel, classes):
     ]
 
 
-@pytest.mark.parametrize(
-    ("settings", "name", "message"),
-    [
-        (LINEAR, "support_vectors_", "a linear model keeps no rows.*use coef_"),
-        (LINEAR, "dual_coef_", "a linear model keeps no rows"),
-        ({}, "coef_", 'needs a fit with kernel_x="linear"'),
-    ],
-)
-def test_a_missing_attribute_says_why(settings, name, message):
+def test_a_refit_keeps_only_the_attributes_of_its_own_kernel():
     X, y, X_star = noisy_points(0)
-    with pytest.raises(AttributeError, match=f"{name} needs a fit; call fit"):
-        getattr(SVMPlus(), name)
-    with pytest.raises(AttributeError, match=message):
-        getattr(SVMPlus(**settings, solver="numpy").fit(X, y, X_star=X_star), name)
+    model = SVMPlus()
+    for kernel in ("rbf", "linear", "rbf"):
+        model.set_params(kernel_x=kernel).fit(X, y, X_star=X_star)
+        kept = vars(model).keys() & {"coef_", "dual_coef_", "support_vectors_"}
+        assert kept == ({"coef_"} if kernel == "linear" else {"dual_coef_", "support_vectors_"})
 
 
 @pytest.mark.parametrize(("kernel", "name"), [("linear", "coef_"), ("rbf", "dual_coef_")])
@@ -195,7 +188,7 @@ def test_writing_into_the_coefficients_changes_the_model(kernel, name):
     X, y, X_star = noisy_points(0)
     model = SVMPlus(kernel_x=kernel, solver="numpy").fit(X, y, X_star=X_star)
     before, b = model.decision_function(X), model.intercept_.item()
-    getattr(model, name)[:] *= 2
+    setattr(model, name, 2 * getattr(model, name))
     model.intercept_[:] = 5
     assert model.decision_function(X) == pytest.approx(2 * (before - b) + 5)
 

@@ -366,6 +366,15 @@ def test_train_defaults_to_formulation_1_and_the_m_of_the_papers_experiments():
     assert milkink.train(bags, y, formulation=2)[1] == 1 * 2e6 - 1
 
 
+@pytest.mark.parametrize(
+    ("distance", "M"), [(0.0101, 1e6), (0.0099, 1e6 / 0.0099**2), (1e-9, 1e24)]
+)
+def test_the_default_m_keeps_the_barycenters_scores_at_least_100_apart(distance, M):
+    bags, y = [[[0]], [[distance]]], [0, 1]
+    assert milkink.train(bags, y)[0] == pytest.approx([M * distance])
+    assert milkink.train(bags, y, M=1e6)[0] == pytest.approx([1e6 * distance])
+
+
 @for_all(problem=integer_bags(), gamma=biases)
 def test_decide_gives_the_largest_score_in_each_bag(problem, gamma):
     expected = [max(dot(problem.w, x) for x in bag) - gamma for bag in problem.bags]
@@ -457,7 +466,10 @@ def test_barycenters_that_differ_by_rounding_alone_give_no_normal(side, M):
         ("a bag is empty", lambda: milkink.train([*BAGS[1:], np.empty((0, 3))], Y)),
         ("one label a bag", lambda: milkink.train(BAGS[1:], Y)),
         ("a bag is empty", lambda: milkink.train([], [])),
-        ("give each as a matrix", lambda: milkink.train(np.ones((12, 1, 1, 3)), Y)),
+        (r"reshape\(1, -1\)", lambda: milkink.train([*BAGS[1:], [1, 2, 3]], Y)),
+        ("row of zeros; strip padding", lambda: milkink.train(np.eye(12, 2)[..., None], Y)),
+        ("row of zeros; strip padding", lambda: milkink.decide(np.array([[[1], [0]]]), [1], 0)),
+        ("row of zeros; strip padding", lambda: milkink.decide(np.array([[[0], [1]]]), [1], 0)),
         ("empty or flat", lambda: milkink.train(np.ones((12, 3)), Y)),
         ("differ in their number of features", lambda: milkink.train([*BAGS[1:], [[1]]], Y)),
         ("a bag holds NaN", lambda: milkink.train([*BAGS[1:], [[0, np.nan, 0]]], Y)),
@@ -483,6 +495,11 @@ def test_a_sparse_bag_is_refused_with_a_remedy():
 
     with pytest.raises(TypeError, match=r"sparse; pass bag.toarray\(\)"):
         milkink.train([*BAGS[1:], csr_array(BAGS[0])], Y)
+
+
+def test_durations_are_refused_as_their_unit_would_be_lost():
+    with pytest.raises(TypeError, match="divide durations by a unit"):
+        milkink.decide([np.ones((1, 1), "m8[s]")], [1], 0)
 
 
 def test_bags_may_be_a_generator_of_any_real_numbers_and_w_a_column():

@@ -429,8 +429,8 @@ ALPHA = np.array([2, 1, 1])
         ("K has shape", lambda: svmplus.train(EYE, EYE, np.resize(Y, 3000))),
         ("3000 points; .* default solver", lambda: svmplus.train(None, None, np.resize(Y, 3001))),
         ("K holds NaN", lambda: svmplus.train(np.diag([1, 1, np.nan]), EYE, Y)),
-        ("K is not positive semidefinite", lambda: svmplus.train(1 - EYE, EYE, Y)),
-        ("K_star is not positive semidefinite", lambda: svmplus.train(EYE, np.tri(3).T, Y)),
+        ("K is no Gram matrix", lambda: svmplus.train(1 - EYE, EYE, Y)),
+        ("K_star is no Gram matrix", lambda: svmplus.train(EYE, np.tri(3).T, Y)),
         ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, C=0)),
         ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, C=np.inf)),
         ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, gamma=0)),
@@ -449,6 +449,7 @@ ALPHA = np.array([2, 1, 1])
         ("a row for each point", lambda: svmplus.rbf(Y, EYE, 1)),
         ("a row for each point", lambda: svmplus.linear(EYE[None], EYE)),
         ("a row for each point", lambda: svmplus.linear(EYE[:0], EYE)),
+        ("divide durations by a unit", lambda: svmplus.linear(EYE, EYE.astype("m8[s]"))),
         ("B holds .* masked", lambda: svmplus.linear(EYE, np.ma.masked_equal(EYE, 1))),
     ],
 )
@@ -470,7 +471,7 @@ def test_bad_input_is_named(message, call):
 def test_a_gram_matrix_may_be_off_by_rounding_alone_at_any_scale(spoilt, scale):
     K = spoilt(0.9e-10, scale)
     assert svmplus._gram_matrix(K, "K", 2).tolist() == K.tolist()
-    with pytest.raises(ValueError, match="not positive semidefinite"):
+    with pytest.raises(ValueError, match=r"no Gram matrix; .* centred float64"):
         svmplus._gram_matrix(spoilt(1.1e-10, scale), "K", 2)
 
 

@@ -303,18 +303,14 @@ def test_the_hard_problems_can_be_exported(run):
     [
         ("", {"command": None}),
         ("--json a.json --plot a.png", {"command": None, "json": Path("a.json")}),
-        ("--plot a.png scaling", {"command": "scaling", "plot": Path("a.png")}),
-        ("--json speed scaling", {"command": "scaling", "json": Path("speed")}),
-        ("--hard cases svmplus", {"command": "cases", "hard": True}),
-        ("--pr race --no-skips check milkink -- p", {"command": "check", "problems": Path("race")}),
-        ("--js=a speed", {"command": "speed", "json": Path("a")}),
-        ("accuracy a.mat --json j b.mat", {"files": [Path("a.mat"), Path("b.mat")]}),
-        ("--tol 0.1 check svmplus -- p --tol 3", {"tol": 0.1, "port": ["p", "--tol", "3"]}),
+        ("scaling --plot a.png", {"command": "scaling", "plot": Path("a.png")}),
+        ("accuracy --json j a.mat b.mat", {"files": [Path("a.mat"), Path("b.mat")]}),
+        ("check svmplus --tol 0.1 -- p --tol 3", {"tol": 0.1, "port": ["p", "--tol", "3"]}),
         ("check --timeout 5 milkink -- p -- q", {"timeout": 5, "port": ["p", "--", "q"]}),
-        ("--function a:b race milkink", {"function": "a:b", "timeout": 600}),
+        ("race milkink --function a:b", {"function": "a:b", "timeout": 600}),
     ],
 )
-def test_released_command_lines_keep_their_meaning(line, expected):
+def test_the_command_line_is_read(line, expected):
     assert expected.items() <= vars(bench._arguments(line.split())).items()
 
 
@@ -393,7 +389,8 @@ def test_a_wrong_answer_is_never_timed(old, new, timed, message, run):
         ("check milkink -- ./missing", "cannot start ./missing"),
         ("check milkink", "give one port"),
         ("race milkink --function a:b -- cat", "give one port"),
-        ("check milkink ./port", "[options] -- PORT"),
+        ("check milkink ./port", "unrecognized arguments: ./port"),
+        ("--json a.json scaling", "put the options after the command scaling"),
         ("cases svm", "invalid choice: 'svm'"),
         ("cases milkink --json a.json", "unrecognized arguments: --json"),
         ("scaling --tol 0", "unrecognized arguments: --tol"),
