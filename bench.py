@@ -174,11 +174,10 @@ def _pictures(args: argparse.Namespace) -> _Results:
 
 
 def _built_in(args: argparse.Namespace) -> list[Case]:
-    from conformance import oracles, svmplus_hard
+    from conformance import oracles
 
-    if args.hard and args.algorithm != "svmplus":
-        raise ValueError("--hard is for svmplus; the problems of milkink include its hard ones")
-    return svmplus_hard.cases() if args.hard else oracles.ORACLES[args.algorithm].cases()
+    oracle = oracles.ORACLES[args.algorithm]
+    return oracle.hard_cases() if args.hard else oracle.cases(args.seed or 0)
 
 
 def _cases(args: argparse.Namespace) -> _Results:
@@ -199,9 +198,10 @@ def _check(args: argparse.Namespace) -> _Results:
     tol = oracle.tol if args.tol is None else args.tol
     report = check.judged(oracle, cases, run, tol, may_skip=not args.no_skips)
 
-    families = svmplus_hard.graded(report.families, run) if args.hard else report.families
+    is_graded = args.hard and oracle.name == "svmplus"
+    families = svmplus_hard.graded(report.families, run.answers) if is_graded else report.families
     rows = show(f"{oracle.name}: {len(cases)} problems", families)
-    if args.hard:
+    if is_graded:
         print(svmplus_hard.meaning(rows), end="")
     print(f"\n{report.findings()}")
     return {"check": rows, "failure": report.failure, "verdict": [report.verdict]}
@@ -263,6 +263,12 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
+def _seed(text: str) -> int:
+    if not 0 <= int(text) < 2**32:
+        raise argparse.ArgumentTypeError(f"must be from 0 to {2**32 - 1}")
+    return int(text)
+
+
 def _parser() -> _Parser:
     tour = _Parser(prog="bench.py", description=__doc__)
     tour.set_defaults(run=_tour)
@@ -272,7 +278,7 @@ def _parser() -> _Parser:
         ("scaling", _scaling, "time against the bound of Proposition 2"),
         ("speed", _speed, "time and memory against the floor and other solvers"),
         ("pictures", _pictures, "draw the manual's picture of each method"),
-        ("check", _check, "judge a port on a fixed set of problems"),
+        ("check", _check, "judge a port on made and drawn problems"),
         ("race", _race, "time a port beside ours"),
         ("cases", _cases, "write the problems of check"),
     ]:
@@ -292,10 +298,12 @@ def _parser() -> _Parser:
         add("--tol", type=_share, help="the relative error allowed (milkink: 0; svmplus: 0.01)")
         add("--timeout", type=_seconds, default=timeout, help=f"for the port's run ({timeout} s)")
     commands["check"].add_argument("--no-skips", action="store_true", help="fail a port that skips")
-    problems = commands["check"].add_mutually_exclusive_group()
-    problems.add_argument("--hard", action="store_true", help="grade numerical strength (svmplus)")
-    problems.add_argument("--problems", type=Path, metavar="FILE", help="use these problems")
-    commands["cases"].add_argument("--hard", action="store_true", help="those of check --hard")
+    for name in ("cases", "check"):
+        add = commands[name].add_mutually_exclusive_group().add_argument
+        add("--seed", type=_seed, metavar="N", help="draw other random problems (0)")
+        add("--hard", action="store_true", help="use the problems that a right port may fail")
+        if name == "check":
+            add("--problems", type=Path, metavar="FILE", help="use these problems")
     reporting = [commands[name] for name in ("accuracy", "scaling", "speed", *_WITH_A_PORT)]
     for parser in (tour, *reporting):
         parser.add_argument("--json", type=_output, metavar="FILE", help="write the results")

@@ -31,13 +31,17 @@ class _Workload(NamedTuple):
     ours: Callable[[], object]
 
 
+def _fit_milkink(p: Problem) -> milkink.MILKink:
+    """From the arrays that the port gets, so that making the Bags counts."""
+    model = milkink.MILKink(M=p["M"], formulation=p["formulation"])
+    return model.fit(milkink_cases.bags(p), p["y"])
+
+
 def _milkink_workloads() -> Iterator[_Workload]:
     for formulation, count in itertools.product((1, 2), SIZES["milkink"]):
         p = milkink_cases.gaussian(RandomState(0), count, largest=19, n=20, M=1e6)
-        fit = partial(milkink.MILKink(formulation=formulation).fit, milkink_cases.bags(p), p["y"])
-        yield _Workload(
-            f"Formulation {formulation}", len(p["X"]), p | {"formulation": formulation}, fit
-        )
+        p["formulation"] = formulation
+        yield _Workload(f"Formulation {formulation}", len(p["X"]), p, partial(_fit_milkink, p))
 
 
 def _svmplus_problem(points: int, kernel: int) -> Problem:

@@ -10,7 +10,7 @@ import numpy as np
 
 from conformance import protocol
 from conformance.faults import Fault, malformed
-from conformance.hints import Evidence
+from conformance.hints import Evidence, Hint
 from conformance.oracles import Oracle
 from conformance.port import Run
 from conformance.problems import Case
@@ -75,18 +75,18 @@ def _families(results: list[_Result]) -> list[_Row]:
     ]
 
 
-def _hint(oracle: Oracle, results: list[_Result], tol: float) -> str:
+def _hint(oracle: Oracle, results: list[_Result], tol: float) -> Hint:
     """Nothing is said of a port that also gives malformed answers, as no cause explains those."""
     stages = [result.fault.stage for result in results if result.fault]
-    if "answer" in stages:
-        return ""
+    if not stages or "answer" in stages:
+        return Hint()
     failed = [(r.case.problem, r.answer) for r in results if r.outcome == "failed"]
     passed = [(r.case.problem, r.answer) for r in results if r.outcome == "passed"]
     with np.errstate(all="ignore"):
         return oracle.hint(Evidence(stages[0], failed, passed, tol))
 
 
-def _first_failure(oracle: Oracle, results: list[_Result], tol: float) -> list[_Row]:
+def _first_failure(results: list[_Result], hint: Hint) -> list[_Row]:
     failures = [(result, result.fault) for result in results if result.fault]
     if not failures:
         return []
@@ -95,7 +95,7 @@ def _first_failure(oracle: Oracle, results: list[_Result], tol: float) -> list[_
         "problem": first.number,
         "family": first.case.family,
         **fault._asdict(),
-        "hint": _hint(oracle, results, tol),
+        "hint": hint.text,
         "input": "".join(protocol.written(first.number, first.case.problem)),
     }
     return [row]
@@ -139,11 +139,14 @@ def judged(
         trouble = f"--no-skips allows none, from problem {outcomes.index('skipped') + 1} on"
     never_tested = _never_tested(oracle, results)
     largest = _largest(oracle, results)
+    hint = _hint(oracle, results, tol)
     passes = not trouble and not totals["failed"]
 
     summary = ", ".join(f"{n} {outcome}" for outcome, n in totals.items() if n)
     if trouble:
         summary += f"; {trouble}"
+    elif hint.is_precision:
+        summary += "; the mathematics seems right, but the precision falls short"
     if passes:
         summary += "; up to " + ", ".join(f"{n:,} {name}" for name, n in largest.items())
     if never_tested and totals["passed"]:
@@ -157,4 +160,4 @@ def judged(
         "tol": tol,
         "stderr": run.stderr,
     }
-    return Report(outcomes, _families(results), _first_failure(oracle, results, tol), verdict)
+    return Report(outcomes, _families(results), _first_failure(results, hint), verdict)

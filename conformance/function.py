@@ -1,4 +1,4 @@
-"""Make a port of a Python function: `python conformance/function.py module:name`.
+"""Make a port of a Python function: `python conformance/function.py ALGORITHM module:name`.
 
 It runs in a process of its own, so that a crash or a hang is handled as any port's is.
 """
@@ -29,8 +29,15 @@ def _load(name: str) -> Callable[..., Any]:
         sys.path.insert(0, str(Path(module).parent))
         module = Path(module).stem
     function: Callable[..., Any] = getattr(importlib.import_module(module), attribute)
-    inspect.signature(function)
     return function
+
+
+def _check_parameters(function: Callable[..., Any], lines: tuple[str, ...]) -> None:
+    for name, parameter in inspect.signature(function).parameters.items():
+        is_gathered = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        is_required = parameter.default is parameter.empty and not is_gathered
+        if is_required and name not in lines:
+            raise TypeError(f"its parameter {name} is none of {', '.join(lines)}; rename it")
 
 
 def _answer(function: Callable[..., Any], given: dict[str, Any]) -> dict[str, Any]:
@@ -56,16 +63,17 @@ def _described(error: Exception) -> str:
     return f"{type(error).__name__}: {error}{place}"
 
 
-def _main(name: str) -> int:
+def _main(algorithm: str, name: str) -> int:
+    lines = problems.LINES[algorithm]
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what the function prints goes to standard error
     try:
         function = _load(name)
+        _check_parameters(function, ("problem", *lines))
     except Exception as error:
         print(f"cannot load {name} as module:function: {_described(error)}".replace("\n", " "))
         return CANNOT_LOAD
-    names = [name for lines in problems.LINES.values() for name in lines]
-    records = list(protocol.records(sys.stdin, names))
+    records = list(protocol.records(sys.stdin, lines))
     for number, record in enumerate(records, 1):
         try:
             answer = _answer(function, {"problem": number} | problems.shaped(record))
@@ -78,4 +86,4 @@ def _main(name: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(_main(sys.argv[1]))
+    sys.exit(_main(*sys.argv[1:]))

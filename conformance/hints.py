@@ -1,4 +1,4 @@
-"""What can truly be said of why a port fails. A hint never changes a verdict."""
+"""What can truly be said of why a port fails. A hint never turns a failure into a pass."""
 
 from __future__ import annotations
 
@@ -19,6 +19,11 @@ class Evidence(NamedTuple):
     failed: list[Answered]
     passed: list[Answered]
     tol: float
+
+
+class Hint(NamedTuple):
+    text: str = ""
+    is_precision: bool = False  # every error is of a size that right mathematics can give
 
 
 class Cause(NamedTuple):

@@ -1,4 +1,4 @@
-"""The problems for a port of MIL-kink.
+"""The problems for a port of MIL-kink that random draws would miss: ties, extremes and large sizes.
 
 Natural data hides bugs, so most are tiny, of integers and at M = 1. Their sizes are powers of two,
 which makes every mean exact, so that ties survive any order of summation. NumPy never changes
@@ -7,7 +7,6 @@ the stream of RandomState, so the set is the same everywhere.
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,7 +15,8 @@ import numpy as np
 from numpy.random import RandomState
 
 import milkink
-from conformance.problems import Case, Problem, by_size
+from conformance import draws
+from conformance.problems import Case, Problem
 from conformance.protocol import Array
 
 _TINY = 25  # data sets in a family; each comes in both formulations
@@ -44,7 +44,10 @@ def options(p: Problem) -> list[str]:
 
 
 def dimensions(p: Problem) -> dict[str, int]:
+    negative = p["y"] < 0
+    alphas = p["sizes"][negative].sum() if p["formulation"] == 1 else negative.sum()
     return {
+        "kinks": int(alphas + np.sum(~negative)),
         "instances": len(p["X"]),
         "bags": len(p["y"]),
         "rows in a bag": int(p["sizes"].max()),
@@ -102,14 +105,6 @@ def _unlike_columns(rng: RandomState) -> Problem:
     return p | {"X": p["X"] * rng.permutation([1, 1e-3, 1e-8, 1e-16, 1e3]) + [0, 0, 0, 0, 1e3]}
 
 
-def _lopsided(rng: RandomState) -> Problem:
-    """One bag of one class among many of the other."""
-    p = gaussian(rng, count=rng.randint(30, 70), M=3)
-    y = np.full(len(p["y"]), rng.choice([-1.0, 1]))
-    y[rng.randint(len(y))] *= -1
-    return p | {"y": y}
-
-
 def _repeats_and_zeros(rng: RandomState) -> Problem:
     """Counts, with rows of zeros, a column of zeros, and bags that occur twice."""
     p = gaussian(rng, count=8, n=4, M=7)
@@ -152,6 +147,11 @@ def _many_instances(formulation: int) -> Case:
     centres = rng.normal(size=60) + 0.5 * y
     X = np.repeat(centres, sizes) + 0.4 * rng.normal(size=sizes.sum())
     return Case("over 65,536 instances", problem(X[:, None].round(2), sizes, y, 4, formulation))
+
+
+def _wide(rng: RandomState) -> Problem:
+    X = 1 + draws.correlated(rng, rng.normal(size=6), 4200)
+    return problem(X.round(1), np.ones(6, dtype=int), np.resize([-1.0, 1], 6))
 
 
 def _vast_bags(rng: RandomState) -> Problem:
@@ -217,8 +217,7 @@ def _family(
             yield from (Case(name, p | {"formulation": f}) for f in (1, 2))
 
 
-@functools.cache
-def cases() -> list[Case]:
+def cases() -> Iterator[Case]:
     close = partial(_tiny, reach=2)
     families = [
         _family("overlapping", _TINY, _tiny, lambda alpha, t: _overlap(alpha, t) > 0),
@@ -231,12 +230,8 @@ def cases() -> list[Case]:
         _family("all-negative scores", _TINY, partial(_one_sided, side=-1)),
         _family("all-positive scores", _TINY, partial(_one_sided, side=1)),
         _family("unsorted labels", _TINY, _unsorted),
-        _family("small M", _LARGE, partial(gaussian, M=1e-3)),
-        _family("large M", _LARGE, partial(gaussian, M=1e6)),
         _family("large offsets", _LARGE, partial(gaussian, offset=1e3)),
         _family("large offsets and M", _LARGE, partial(gaussian, offset=1e6, M=1e6)),
-        _family("many features", _LARGE, partial(gaussian, n=70, M=10)),
-        _family("hundreds of kinks", _LARGE, partial(gaussian, count=300, M=2.5)),
         _family("close kinks far from 0", _LARGE, partial(gaussian, count=60, offset=1e6)),
         _family("close kinks near the margin", _LARGE, partial(_rescaled, scale=1e-4)),
         _family("barely overlapping", 5, _barely_overlapping, lambda a, t: _overlap(a, t) > 0),
@@ -246,17 +241,13 @@ def cases() -> list[Case]:
         _family("prices, high scores", _HUGE, partial(_far, level=3e5, side=1)),
         _family("vast low scores", _HUGE, partial(_far, level=1e14, side=-1)),
         _family("vast high scores", _HUGE, partial(_far, level=1e14, side=1)),
-        _family("one bag of a class", _LARGE, _lopsided),
         _family("repeats and zeros", _LARGE, _repeats_and_zeros),
         _family("an outlier", _LARGE, _outlier),
-        _family("hundreds of features", _HUGE, partial(gaussian, count=6, largest=3, n=300)),
-        _family("large bags", _HUGE, partial(gaussian, count=6, largest=700, n=2, M=9)),
-        _family("thousands of kinks", 1, partial(gaussian, count=2500, largest=4, n=1, M=0.3)),
         _family("constant and repeated columns", _LARGE, _idle_columns),
-        _family("thousands of features", 1, partial(gaussian, count=3, largest=2, n=4200)),
+        _family("thousands of features", 1, _wide, lambda alpha, t: _overlap(alpha, t) > 0),
         _family("a bag of thousands", 1, _vast_bags),
         map(_many_instances, (1, 2)),
         _changes(RandomState(0)),
         _changes(RandomState(1)),
     ]
-    return by_size(itertools.chain(*families))
+    return itertools.chain(*families)

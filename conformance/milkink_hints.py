@@ -9,7 +9,7 @@ from itertools import dropwhile
 import numpy as np
 
 import milkink
-from conformance.hints import Answered, Cause, Evidence, Trait, only_cause, shared_trait
+from conformance.hints import Answered, Cause, Evidence, Hint, Trait, only_cause, shared_trait
 from conformance.milkink_cases import bags
 from conformance.milkink_judge import (
     Kinks,
@@ -24,6 +24,7 @@ from conformance.problems import Problem
 from conformance.protocol import Record
 
 _SMALL_TOLS = [10.0**power for power in range(-15, -4)]  # float32 passes at the last
+_NEAR = 1e-4  # of its length, for a w that is right but for rounding
 _SENTINEL = 1e6  # a score below minus this may be below a port's idea of minus infinity
 
 
@@ -129,32 +130,54 @@ def _has_very_low_scores(p: Problem) -> bool:
     return bool(min(alpha.min(), -beta.max()) < -_SENTINEL)
 
 
-_TRAITS = (
-    Trait(lambda p: milkink.solve(*_our_kinks(p)).separable, "separable bags (Step 0)"),
-    Trait(_has_ties, "equal kinks"),
-    Trait(_has_very_low_scores, f"scores below -{_SENTINEL:,.0f}"),
-)
+_SEPARABLE = Trait(lambda p: milkink.solve(*_our_kinks(p)).separable, "separable bags (Step 0)")
+_TIES = Trait(_has_ties, "equal kinks")
+_LOW_SCORES = Trait(_has_very_low_scores, f"scores below -{_SENTINEL:,.0f}")
+_TRAITS = {  # for each stage, those that can bear on it
+    "normal": (),
+    "kinks": (_LOW_SCORES,),
+    "bias": (_SEPARABLE, _TIES, _LOW_SCORES),
+    "decision": (_LOW_SCORES,),
+}
 
 
-def _small_error(evidence: Evidence) -> str:
-    """The least power of ten at which every answer would pass, if that is small."""
-    remaining = evidence.failed
-    for tol in _SMALL_TOLS:
-        remaining = list(dropwhile(partial(_passes, tol=tol), remaining))
-        if not remaining:
-            return (
-                f"observed: no answer is off by more than a relative {tol:g}.\n"
-                f"If the port uses an LP solver or float32, pass --tol {tol:g}. To be exact,\n"
-                "compare and sort the kinks in float64 with no tolerance, and print with %.17g"
-            )
-    return ""
+def _error_of_w(p: Problem, a: Record) -> float:
+    w = milkink.barycenter_normal(bags(p), p["y"], M=p["M"])
+    return float(np.linalg.norm(a["w"] - w) / np.linalg.norm(w))
 
 
 def _passes(answered: Answered, tol: float) -> bool:
     return not judge(*answered, tol)
 
 
-def hint(evidence: Evidence) -> str:
+def _least_tol(failed: list[Answered]) -> float | None:
+    """The least power of ten at which every answer would pass, if that is small."""
+    for tol in _SMALL_TOLS:
+        failed = list(dropwhile(partial(_passes, tol=tol), failed))
+        if not failed:
+            return tol
+    return None
+
+
+def _small_error(evidence: Evidence) -> str:
+    """Far from 0 a small tol allows a wrong w, so the failure that is shown must have it near."""
+    tol = _least_tol(evidence.failed)
+    if tol is None or not _error_of_w(*evidence.failed[0]) <= _NEAR:
+        return ""
+    worst = max(_error_of_w(*answered) for answered in evidence.failed)
     return (
-        _small_error(evidence) or only_cause(_CAUSES, evidence) or shared_trait(_TRAITS, evidence)
+        f"observed: no number is off by more than {tol:g} of the terms that it is summed from,\n"
+        f"and no w by more than {worst:.2g} of its own length.\n"
+        f"If the port uses an LP solver or float32, pass --tol {tol:g}. To be exact,\n"
+        "compare and sort the kinks in float64 with no tolerance, and print with %.17g"
     )
+
+
+def hint(evidence: Evidence) -> Hint:
+    cause = only_cause(_CAUSES, evidence)
+    if cause:
+        return Hint(cause)
+    small_error = _small_error(evidence)
+    if small_error:
+        return Hint(small_error, is_precision=True)
+    return Hint(shared_trait(_TRAITS[evidence.stage], evidence))

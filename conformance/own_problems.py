@@ -12,7 +12,7 @@ from conformance.problems import LINES, Case, shaped
 def read(oracle: Oracle, path: Path) -> list[Case]:
     lines = LINES[oracle.name]
     try:
-        with path.open(encoding="utf-8", errors="replace") as file:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
             records = list(protocol.records(file, lines))
     except OSError as error:
         raise ValueError(f"{path}: {error.strerror}; name a file of problems") from None

@@ -10,14 +10,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from conformance import function, protocol
 from conformance.oracles import Oracle
 from conformance.problems import Problem, text
 
 _MAX_OUTPUT = 2**28  # bytes, so that a port which prints for ever cannot fill the disk
+_LONGEST_LINE = 2**24  # characters, which hold 600,000 numbers of 17 digits
 _POLL = 0.05  # seconds
 _TAIL_LINES = 10
 _TAIL_BYTES = 2000
@@ -96,6 +98,23 @@ def _wait(process: subprocess.Popen[bytes], outputs: list[Path], timeout: float)
     return f"wrote more than {_MAX_OUTPUT >> 20} MB"
 
 
+def _lines(file: TextIO) -> Iterator[str]:
+    """A line takes many times its length in memory once it is split into numbers."""
+    for line in iter(partial(file.readline, _LONGEST_LINE), ""):
+        if len(line) == _LONGEST_LINE:
+            raise protocol.ProtocolError(
+                f"wrote a line of {_LONGEST_LINE:,} characters or more; end each line after its "
+                "numbers, and leave out an optional line that is so long"
+            )
+        yield line
+
+
+def _tail(path: Path) -> list[str]:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+        return file.read().decode(errors="replace").splitlines()[-_TAIL_LINES:]
+
+
 def _read(
     oracle: Oracle, path: Path, count: int, ending: str | None
 ) -> tuple[list[protocol.Record], str | None]:
@@ -103,9 +122,9 @@ def _read(
     answers: list[protocol.Record] = []
     names = dict.fromkeys([*oracle.required, *oracle.optional, "seconds", "skip"])
     garbled = None
-    with path.open(encoding="utf-8", errors="replace") as file:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
         try:
-            lines = (line for line in file if line.endswith("\n") or not ending)
+            lines = (line for line in _lines(file) if line.endswith("\n") or not ending)
             for answer in protocol.records(lines, names):
                 if len(answers) == count:
                     return answers, f"the port answered more than the {count} problems"
@@ -134,7 +153,7 @@ def _seconds_of_children() -> float:
 
 def run(oracle: Oracle, port: Port, problems: list[Problem]) -> Run:
     """A port that cannot be started raises ValueError. Files stand in for pipes, which can jam."""
-    command = port.command or [sys.executable, function.__file__, str(port.function)]
+    command = port.command or [sys.executable, function.__file__, oracle.name, str(port.function)]
     with _signals_as_exits(), tempfile.TemporaryDirectory() as folder:
         given, out, err = (Path(folder, name) for name in ("in", "out", "err"))
         with given.open("w") as file:
@@ -149,7 +168,7 @@ def run(oracle: Oracle, port: Port, problems: list[Problem]) -> Run:
             _kill(process)
         cores = (_seconds_of_children() - busy_before) / (time.perf_counter() - start)
 
-        last = err.read_bytes()[-_TAIL_BYTES:].decode(errors="replace").splitlines()[-_TAIL_LINES:]
+        last = _tail(err)
         if port.function and process.returncode == function.CANNOT_LOAD and not out.stat().st_size:
             raise ValueError("".join(last[-1:]))
         answers, trouble = _read(oracle, out, len(problems), ending)

@@ -43,7 +43,7 @@ def parsed(text: Iterable[str], names: Collection[str]) -> Iterator[tuple[str, A
         if name not in names:
             raise ProtocolError(
                 f"wrote the line {shown}, which starts with none of {', '.join(names)}; write "
-                "ASCII, not UTF-16 or a byte-order mark, and put other text on standard error"
+                "ASCII or UTF-8, not UTF-16, and put other text on standard error"
             )
         if not words:
             raise ProtocolError(f"wrote {shown}, not a name, a count and numbers")

@@ -1,13 +1,11 @@
-"""The problems for a port of SVM+: well conditioned, with an X* that matters.
+"""The problems for a port of SVM+ that random draws would miss: special values, and large sizes.
 
-Every parameter and dimension is drawn afresh for each problem, so that a port cannot pass with one
-fixed or in another's place. NumPy never changes the stream of RandomState, so the set is the same
-everywhere.
+They are well conditioned, with an X* that matters. NumPy never changes the stream of RandomState,
+so the set is the same everywhere.
 """
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -15,7 +13,8 @@ from functools import partial
 import numpy as np
 from numpy.random import RandomState
 
-from conformance.problems import Case, Problem, by_size
+from conformance.draws import between
+from conformance.problems import Case, Problem
 from conformance.protocol import Array
 
 KERNELS = ("linear", "poly", "rbf")  # numbered as in LIBSVM
@@ -25,26 +24,15 @@ Draw = Callable[[RandomState], Problem]
 # a correct port at its usual tolerance (CVXOPT, or an SMO at 1e-3) uses a third of what is allowed,
 # or the SMO needs a great many steps.
 _DELICATE = {
-    "linear X, poly X*": (2, 5, 6),
-    "linear X, rbf X*": (3, 5, 6, 7),
-    "poly X, linear X*": (1, 5),
-    "poly X, poly X*": (1, 2, 3, 7),
-    "poly X, rbf X*": (1,),
-    "rbf X, linear X*": (0,),
     "few points": (0, 1),
     "many points": (1,),
-    "many test points": (1,),
     "high degrees": (1, 2, 3, 4, 6, 7, 8, 9),
     "contradictory duplicates": (0, 1, 2, 3, 5, 8),
     "contradictory X, other X*": (1, 3, 4),
     "zeros and constant columns": (0,),
-    "large and small features": (0, 2),
-    "large C and gamma": (1,),
-    "small C and gamma": (0,),
     "one test point": (0,),
     "a thousand privileged features": (0,),
     "constant column, poly": (2,),
-    "separable": (1, 2, 3, 4, 5, 6, 7, 9, 10),
 }
 
 
@@ -59,11 +47,6 @@ def dimensions(p: Problem) -> dict[str, int]:
         "features": p["features"],
         "privileged features": p["features_star"],
     }
-
-
-def _between(rng: RandomState, low: float, high: float) -> float:
-    """Two digits, evenly spread in the logarithm."""
-    return float(f"{np.exp(rng.uniform(np.log(low), np.log(high))):.2g}")
 
 
 def _rows(rng: RandomState, y: Array, signs: Array) -> Array:
@@ -98,14 +81,14 @@ def problem(
     X_star[:, rng.randint(n_star)] = 0.5 * slack + 0.2 * rng.rand(count)  # the column that tells
     codes = rng.randint(3, size=2) if kernels is None else [KERNELS.index(k) for k in kernels]
     return {
-        "C": _between(rng, 0.2, 6),
-        "gamma": _between(rng, 0.15, 8),
+        "C": between(rng, 0.2, 6),
+        "gamma": between(rng, 0.15, 8),
         "kernel_x": int(codes[0]),
         "degree_x": within(degrees),
-        "gamma_x": _between(rng, 0.15, 4),
+        "gamma_x": between(rng, 0.15, 4),
         "kernel_xstar": int(codes[1]),
         "degree_xstar": within(degrees),
-        "gamma_xstar": _between(rng, 0.3, 8),
+        "gamma_xstar": between(rng, 0.3, 8),
         "features": n,
         "features_star": n_star,
         "y": y,
@@ -135,11 +118,6 @@ def _twins(rng: RandomState, label: int, same_x_star: bool) -> Problem:
     if not same_x_star:
         p["X_star"][count:] = (p["X_star"][count:] + 0.6).round(2)
     return _with_rows(p, rng.permutation(len(p["y"])))
-
-
-def _sorted(rng: RandomState) -> Problem:
-    p = problem(rng)
-    return _with_rows(p, np.argsort(rng.choice([-1, 1]) * p["y"], kind="stable"))
 
 
 def _flat(rng: RandomState) -> Problem:
@@ -206,33 +184,6 @@ def _changes(rng: RandomState) -> Iterator[Case]:
         yield Case("one change at a time", p)
 
 
-def _rescaled(rng: RandomState) -> Problem:
-    """Features far from unit length, with the RBF widths to suit."""
-    p = problem(rng, ("rbf", "rbf"))
-    scale, scale_star = rng.choice([0.01, 0.1, 10, 100], 2)
-    for name, factor in (("X", scale), ("X_test", scale), ("X_star", scale_star)):
-        p[name] = (p[name] * factor).round(4)
-    p["gamma_x"] = float(f"{p['gamma_x'] / scale**2:.2g}")
-    p["gamma_xstar"] = float(f"{p['gamma_xstar'] / scale_star**2:.2g}")
-    return p
-
-
-def _other_units(rng: RandomState, unit: float) -> Problem:
-    """With linear kernels, C and gamma go far out to make up for the unit of X."""
-    p = problem(rng, ("linear", "linear"))
-    for name in ("X", "X_test"):
-        p[name] = (p[name] * unit).round(4)
-    for name in ("C", "gamma"):
-        p[name] = float(f"{p[name] / unit**2:.2g}")
-    return p
-
-
-def _separable(rng: RandomState) -> Problem:
-    p = problem(rng, features=(2, 4), degrees=(1, 3))
-    p["X"][:, 0] = (p["y"] * (0.4 + abs(p["X"][:, 0]))).round(2)
-    return p | {"C": _between(rng, 8, 30)}
-
-
 def family(name: str, count: int, draw: Draw) -> Iterator[Case]:
     numbers = (i for i in itertools.count() if i not in _DELICATE.get(name, ()))
     for i in itertools.islice(numbers, count):
@@ -241,28 +192,16 @@ def family(name: str, count: int, draw: Draw) -> Iterator[Case]:
 
 def _families() -> Iterator[Iterator[Case]]:
     small = partial(problem, points=(12, 16), features=(2, 2), degrees=(1, 3))
-    for pair in itertools.product(KERNELS, KERNELS):
-        yield family(f"{pair[0]} X, {pair[1]} X*", 5, partial(problem, kernels=pair))
     yield family("few points", 8, partial(problem, points=(2, 7), features=(1, 2), tests=(3, 4)))
-    yield family("few positives", 4, partial(problem, share=0.15))
-    yield family("few negatives", 4, partial(problem, share=0.85))
     yield family("one positive in 50", 3, partial(problem, points=(50, 60), share=0.02))
     yield family("one negative in 50", 3, partial(problem, points=(50, 60), share=0.98))
     yield family("many points", 3, partial(problem, points=(105, 140), degrees=(1, 3)))
-    yield family("many features", 3, partial(problem, features=(35, 70)))
-    yield family("many privileged features", 3, partial(problem, features_star=(20, 40)))
-    yield family("many test points", 2, partial(problem, tests=(130, 300), degrees=(1, 3)))
     yield family("high degrees", 4, partial(problem, kernels=("poly", "poly"), degrees=(4, 6)))
     yield family("repeated rows", 5, _repeated)
     yield family("repeated X, other X*", 3, partial(_twins, label=1, same_x_star=False))
     yield family("contradictory duplicates", 4, partial(_twins, label=-1, same_x_star=True))
     yield family("contradictory X, other X*", 3, partial(_twins, label=-1, same_x_star=False))
-    yield family("sorted labels", 3, _sorted)
     yield family("zeros and constant columns", 4, _flat)
-    yield family("large and small features", 4, _rescaled)
-    yield family("large C and gamma", 3, partial(_other_units, unit=0.1))
-    yield family("small C and gamma", 3, partial(_other_units, unit=10))
-    yield family("separable", 3, _separable)
     yield family("constant column, poly", 3, partial(_constant_column, kernels=("poly", "poly")))
     yield family("constant column, rbf", 2, partial(_constant_column, kernels=("rbf", "poly")))
     yield family("coincidences", 3, _coincidences)
@@ -274,6 +213,5 @@ def _families() -> Iterator[Iterator[Case]]:
     yield _changes(RandomState(7))  # screened as the other draws are
 
 
-@functools.cache
-def cases() -> list[Case]:
-    return by_size(itertools.chain.from_iterable(_families()))
+def cases() -> Iterator[Case]:
+    return itertools.chain.from_iterable(_families())

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from numpy.random import RandomState
 
 from conformance import svmplus_judge
-from conformance.port import Run
 from conformance.problems import Case, Problem, by_size
+from conformance.protocol import Record
 from conformance.svmplus_cases import Draw, family, problem
 
 
@@ -91,12 +91,12 @@ def cases() -> list[Case]:
     return by_size(itertools.chain.from_iterable(families))
 
 
-def graded(rows: list[dict[str, Any]], run: Run) -> Iterator[dict[str, Any]]:
+def graded(rows: list[dict[str, Any]], answers: list[Record]) -> Iterator[dict[str, Any]]:
     """Add to each family's row its worst error, in the units of --tol."""
     for row in rows:
         errors = [
             svmplus_judge.error(case.problem, answer)
-            for case, answer in zip(cases(), run.answers, strict=False)
+            for case, answer in zip(cases(), answers, strict=False)
             if case.family == row["family"] and "skip" not in answer
         ]
         yield row | {"worst error": float(f"{max(errors):.2g}") if errors else None}

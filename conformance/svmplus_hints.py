@@ -7,14 +7,16 @@ from collections.abc import Callable
 import numpy as np
 
 import svmplus
-from conformance.hints import Cause, Evidence, Trait, only_cause, shared_trait
+from conformance.hints import Cause, Evidence, Hint, Trait, only_cause, shared_trait
 from conformance.problems import Problem
 from conformance.protocol import Array, Record
 from conformance.svmplus_cases import KERNELS
-from conformance.svmplus_judge import Reference, reference, wrong_decisions
+from conformance.svmplus_judge import Reference, gram, judge, reference, wrong_decisions
 
 _STAGE = "decision values"
 _EARLY = 10  # times tol, within which a solver may simply have stopped early
+_USUAL_GAP = 1e-6  # CVXOPT's, as a share of the objective that it is given
+_ROWS_FOR_A_SHIFT = 5  # fewer test rows may be off by the same amount by chance
 _RARE = 0.05  # a class's share of the points
 
 
@@ -85,20 +87,22 @@ _CAUSES = (
         _is_negated,
         "the sign is opposite, which is a convention: decision = w.z + b is positive for y = 1",
     ),
+    _solves(lambda p: {"gamma": 1 / p["gamma"]}, "gamma is inverted: the dual divides K* by it"),
+    _solves(lambda p: {"C": p["gamma"], "gamma": p["C"]}, "C and gamma have changed places"),
+    _solves(_swapped_kernels, "the parameters of the two kernels have changed places"),
+    _solves(_capped_degrees, "this is right for a degree of 3, but the degree may be higher"),
+    _first_columns(1),
+    _first_columns(2),
+)
+_CAUSES_UP_TO_B = (  # with one test row, any answer is right but for b
     Cause(
         _STAGE,
         _is_shifted,
         "the values are off by a constant, so b is wrong: a support vector has y (f + b) = 1 - xi",
     ),
-    _solves(lambda p: {"gamma": 1 / p["gamma"]}, "gamma is inverted: the dual divides K* by it"),
-    _solves(lambda p: {"C": p["gamma"], "gamma": p["C"]}, "C and gamma have changed places"),
-    _solves(_swapped_kernels, "the parameters of the two kernels have changed places"),
     Cause(
         _STAGE, _is_ordinary_svm, "this is an ordinary SVM: X* is ignored, or alpha is capped at C"
     ),
-    _solves(_capped_degrees, "this is right for a degree of 3, but the degree may be higher"),
-    _first_columns(1),
-    _first_columns(2),
 )
 _TRAITS = (
     Trait(lambda p: min(np.mean(p["y"] > 0), np.mean(p["y"] < 0)) < _RARE, "a rare class"),
@@ -114,12 +118,48 @@ def _error_beside_the_margin(p: Problem, a: Record) -> float:
     return float((abs(a["decision"] - ours) / np.maximum(1, abs(ours))).max())
 
 
-def hint(evidence: Evidence) -> str:
-    """A solver that stops early can mimic any cause that makes so little difference."""
-    worst = max(_error_beside_the_margin(p, a) for p, a in evidence.failed)
-    if evidence.stage == _STAGE and worst <= _EARLY * evidence.tol:
-        return (
-            f"observed: no value is off by more than {worst:.2g} of the margin or of itself. "
-            "See if a tighter tolerance in the port helps"
+def _error_of_an_expanded_dual(p: Problem) -> float:
+    """About how far off a solver may stop if delta' K* delta is multiplied out.
+
+    The constant term is then lost from the objective, which grows by as much, and so does a gap
+    that is measured against it. The decision values are off by a few times the root of that gap.
+    """
+    constant = p["C"] ** 2 * gram(p, "xstar", p["X_star"], p["X_star"]).sum() / (2 * p["gamma"])
+    return float(5 * np.sqrt(_USUAL_GAP * constant / reference(p).solution.certificate.primal))
+
+
+def _is_within(p: Problem, a: Record, tol: float) -> bool:
+    """Does the answer pass at this tol, if small decision values are judged by the margin?"""
+    fault = judge(p, a, tol)
+    return not fault or (fault.stage == _STAGE and _error_beside_the_margin(p, a) <= tol)
+
+
+def _imprecision(evidence: Evidence) -> Hint | None:
+    """A loose solver explains each failure. It is the likely cause if most answers pass."""
+    most_pass = len(evidence.passed) > len(evidence.failed)
+    large = [(p, a) for p, a in evidence.failed if not _is_within(p, a, _EARLY * evidence.tol)]
+    if not large:
+        worst = max(_error_beside_the_margin(p, a) for p, a in evidence.failed)
+        text = (
+            f"observed: no decision value is off by more than {worst:.2g} of the margin or of "
+            "itself.\nSee if a tighter tolerance in the port helps"
         )
-    return only_cause(_CAUSES, evidence) or shared_trait(_TRAITS, evidence)
+        return Hint(text, most_pass)
+    if most_pass and all(_is_within(p, a, _error_of_an_expanded_dual(p)) for p, a in large):
+        text = (
+            "observed: the errors are large only where C^2 sum(K*) / gamma dwarfs the optimum.\n"
+            "If the port multiplies out delta' K* delta and drops that constant, a relative\n"
+            "tolerance stops too early: make delta a variable, or use an absolute tolerance"
+        )
+        return Hint(text, is_precision=True)
+    return None
+
+
+def hint(evidence: Evidence) -> Hint:
+    """A solver that stops early can mimic any cause that makes so little difference."""
+    imprecision = _imprecision(evidence)
+    if imprecision:
+        return imprecision
+    shows_a_shift = any(len(p["X_test"]) >= _ROWS_FOR_A_SHIFT for p, _ in evidence.failed)
+    causes = _CAUSES + _CAUSES_UP_TO_B if shows_a_shift else _CAUSES
+    return Hint(only_cause(causes, evidence) or shared_trait(_TRAITS, evidence))

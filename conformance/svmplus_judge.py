@@ -59,8 +59,8 @@ def _solved(p: Problem, changes: Record) -> tuple[svmplus.Solution, Array]:
         estimator.fit(p["X"], p["y"], X_star=p["X_star"])
     except svmplus.ConvergenceError:  # fit refuses w = 0, for which solve still has the optimum
         posed = p | changes
-        K = _gram(posed, rows, "X")
-        K_star = _gram(posed, p["X_star"], "X_star")
+        K = gram(posed, "x", rows, p["X"])
+        K_star = gram(posed, "xstar", p["X_star"], p["X_star"])
         costs = {name: getattr(estimator, name) for name in ("C", "gamma", "theta")}
         solution = svmplus.solve(K[: len(K_star)], K_star, p["y"], **costs)
         return solution, svmplus.decide(K, p["y"], solution.alpha, solution.b)
@@ -110,18 +110,15 @@ def error(p: Problem, a: Record) -> float:
     return float((abs(got - ours.decision) / ours.scale(ours.decision)).max())
 
 
-def _gram(p: Problem, A: Array, name: str) -> Array:
-    """The kernel between A and the training rows of X or X_star."""
-    side = {"X": "x", "X_star": "xstar"}[name]
+def gram(p: Problem, side: str, A: Array, B: Array) -> Array:
+    """The problem's kernel on "x" or "xstar", between the rows of A and B."""
     kernel = KERNELS[p[f"kernel_{side}"]]
-    return svmplus.gram(
-        A, p[name], kernel=kernel, degree=p[f"degree_{side}"], gamma=p[f"gamma_{side}"]
-    )
+    return svmplus.gram(A, B, kernel=kernel, degree=p[f"degree_{side}"], gamma=p[f"gamma_{side}"])
 
 
 def _certificate(p: Problem, a: Record, tol: float) -> svmplus.Certificate:
-    K = _gram(p, p["X"], "X")
-    K_star = _gram(p, p["X_star"], "X_star")
+    K = gram(p, "x", p["X"], p["X"])
+    K_star = gram(p, "xstar", p["X_star"], p["X_star"])
     b, b_star = (a[name].item() if name in a else None for name in ("b", "b_star"))
     answer = a["alpha"], a["beta"], b, b_star
     return svmplus.certify(K, K_star, p["y"], *answer, C=p["C"], gamma=p["gamma"], tol=tol)
@@ -149,7 +146,7 @@ def _infeasible(p: Problem, a: Record, tol: float) -> Fault | None:
 
 def _not_its_own_decisions(p: Problem, a: Record, tol: float) -> Fault | None:
     """alpha and b must give the port's decision values. Without b, up to a constant."""
-    K_test = _gram(p, p["X_test"], "X")
+    K_test = gram(p, "x", p["X_test"], p["X"])
     f = K_test @ (a["alpha"] * p["y"])
     b = a.get("b", np.median(a["decision"] - f))
     allowed = tol * reference(p).scale(a["decision"]) + _ROUNDING * abs(K_test) @ abs(a["alpha"])

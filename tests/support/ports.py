@@ -167,6 +167,22 @@ def svmplus(C, gamma, y, X, X_star, X_test, bug=None, options=USUAL, **p):
     return {"decision": decision, "alpha": alpha, "beta": beta, "b": b, "b_star": u[-1]}
 
 
+def svmplus_in_alpha_and_delta(C, gamma, y, X, X_star, X_test, **p):
+    """CVXOPT at its defaults. With delta as a variable, the objective loses no constant."""
+    ours, theirs = kernels_of(p)
+    K, S = kernel(X, X, *ours), kernel(X_star, X_star, *theirs) / gamma
+    n, zero, eye = len(y), 0 * K, np.eye(len(y))
+    H = np.block([[K * np.outer(y, y), zero], [zero, S]])
+    signs, bounds = np.block([[-eye, zero], [eye, -eye]]), np.repeat([0.0, C], n)
+    A = np.array([np.r_[y, 0 * y], np.repeat([0.0, 1], n)])
+    program = H, np.repeat([-1.0, 0], n), signs, bounds, A, np.zeros(2), {}
+    x, (b, b_star) = quadratic_program(pickle.dumps(program))
+    alpha, delta = np.split(x, 2)
+    decision = kernel(X_test, X, *ours) @ (alpha * y) + b
+    answer = {"alpha": alpha, "beta": delta - alpha + C, "b": b, "b_star": b_star}
+    return answer | {"decision": decision}
+
+
 def svmplus_by_smo(C, gamma, y, X, X_star, X_test, eps=1e-3, **p):
     """Steps along the pair or triple that violates optimality most, down to LIBSVM's usual eps."""
     ours, theirs = kernels_of(p)

@@ -44,8 +44,8 @@ def run(capsys):
 def few(monkeypatch):
     """Twenty problems of each algorithm, for tests of how a run goes."""
     for name, oracle in oracles.ORACLES.items():
-        cases = oracle.cases()[:20]
-        monkeypatch.setitem(oracles.ORACLES, name, oracle._replace(cases=cases.copy))
+        cases = oracle.cases(0)[:20]
+        monkeypatch.setitem(oracles.ORACLES, name, oracle._replace(cases={0: cases}.get))
 
 
 def compiled(old="", new=""):
@@ -65,7 +65,8 @@ def test_the_c_example_passes_and_so_do_its_stored_answers(run):
     status, out = run("check", "milkink", "--json", "out.json", "--", compiled())
     assert status == 0
     assert out.splitlines()[-1] == (
-        "PASS: 732 passed; up to 73,022 instances, 2,500 bags, 10,301 rows in a bag, 4,200 features"
+        "PASS: 862 passed; up to 4,776 kinks, 73,022 instances, 4,116 bags, "
+        "10,301 rows in a bag, 4,200 features"
     )
     assert {
         "family": "ties",
@@ -153,7 +154,7 @@ def test_right_answers_do_not_excuse_a_bad_end(ending, message, run):
         ("problem == 7", [], 0, " passed, 1 skipped; up to"),
         ("problem == 7", ["--no-skips"], 1, "--no-skips allows none, from problem 7 on"),
         ("problem == 0", ["--no-skips"], 0, " passed; up to"),
-        ("M > 1e5", [], 0, "never tested: large M; "),
+        ("M > 1e5", [], 0, "never tested: large offsets and M; "),
         ("1", [], 1, "skipped every problem"),
     ],
 )
@@ -170,7 +171,6 @@ def test_the_verdict_says_what_was_skipped(condition, flags, expected, line, run
         (b"problem 1 1\nw 1 1,5\n", "'1,5' in its line w", "%.17g in the C locale"),
         (b"problem 1 1\nw 1 1.0D+00\n", "'1.0D+00' in its line w", "as in -1.5e-07"),
         (b"problem 1 1\ngamma 1 NA\n", "'NA' in its line gamma", "nan for a missing value"),
-        ("problem 1 1\n".encode("utf-8-sig"), r"'\ufeffproblem 1 1'", "ASCII, not"),
         ("problem 1 1\n".encode("utf-16"), r"p\x00r\x00", "not UTF-16"),
     ],
 )
@@ -183,7 +183,7 @@ def test_text_in_another_format_is_shown_with_a_remedy(answer, shown, remedy, ru
 
 def test_the_svmplus_example_passes_both_sets_and_is_raced(run):
     status, out = run("check", "svmplus", "--no-skips", "--", *SVM_PORT)
-    assert (status, "PASS: 144 passed; up to 309 points, 2,070 test rows" in out) == (0, True)
+    assert (status, "PASS: 157 passed; up to 309 points, 2,070 test rows" in out) == (0, True)
     status, out = run("check", "svmplus", "--hard", "--json", "out.json", "--", *SVM_PORT)
     assert (status, "PASS: 27 passed;" in out) == (0, True)
     assert [0 <= row["worst error"] < 1e-2 for row in results()["check"]] == [True] * 6
@@ -218,6 +218,36 @@ def test_a_users_own_problem_is_judged(gamma, expected, run):
     assert (
         run("check", "milkink", "--problems", "own.txt", "--", "cat", "answers.txt")[0] == expected
     )
+
+
+def test_files_with_a_byte_order_mark_are_read(run):
+    Path("own.txt").write_text(OWN, encoding="utf-8-sig")
+    Path("answers.txt").write_text("problem 1 1\nw 1 4\ngamma 1 1\n", encoding="utf-8-sig")
+    assert run("check", "milkink", "--problems", "own.txt", "--", "cat", "answers.txt")[0] == 0
+
+
+def test_a_vast_line_is_refused_before_it_is_split(run):
+    Path("own.txt").write_text(OWN)
+    Path("answers.txt").write_text("problem 1 1\nw 10000000" + " 1" * 10_000_000 + "\n")
+    status, out = run("check", "milkink", "--problems", "own.txt", "--", "cat", "answers.txt")
+    assert (status, "the port wrote a line of 16,777,216 characters or more" in out) == (1, True)
+
+
+def test_a_seed_draws_other_problems_for_check_and_cases_alike(run):
+    _, text = run("cases", "milkink", "--seed", "7")
+    Path("answers.txt").write_bytes(subprocess.check_output(compiled(), input=text.encode()))
+    assert run("check", "milkink", "--seed", "7", "--", "cat", "answers.txt")[0] == 0
+    assert run("check", "milkink", "--", "cat", "answers.txt")[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("counter", "expected", "line"),
+    [("int", 0, "PASS: 4 passed; up to 280,134 kinks"), ("unsigned short", 1, "FAIL: 4 failed")],
+)
+def test_the_hard_problems_of_milkink_overflow_16_bits(counter, expected, line, run):
+    index = f"kinks[({counter})(count - m - 1)]"
+    status, out = run("check", "milkink", "--hard", "--", compiled("kinks[count - m - 1]", index))
+    assert (status, line in out) == (expected, True), out
 
 
 def test_answers_saved_for_other_problems_stay_usable(run):
@@ -353,6 +383,21 @@ def test_a_function_that_misbehaves(body, expected, message, run):
     assert (status, message in out) == (expected, True), out
 
 
+@pytest.mark.usefixtures("few")
+def test_a_wrong_parameter_name_gets_one_line(run):
+    Path("mine.py").write_text("def fit(X, labels, verbose=False, *others, **rest): ...")
+    status, out = run("check", "milkink", "--function", "mine:fit")
+    assert (status, out.count("\n")) == (2, 1)
+    assert "its parameter labels is none of problem, formulation, M, features, sizes, y, X" in out
+
+
+def test_our_time_in_a_race_includes_making_the_bags(monkeypatch):
+    workload = next(race._milkink_workloads())
+    monkeypatch.setattr(race.milkink, "Bags", lambda X, ids: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        workload.ours()
+
+
 def test_the_c_example_is_raced(run):
     pytest.importorskip("matplotlib")
     status, out = run(
@@ -397,8 +442,8 @@ def test_a_wrong_answer_is_never_timed(old, new, timed, message, run):
         ("check milkink --tol nan -- cat", "--tol: must be"),
         ("check milkink --timeout 0 -- cat", "--timeout: must be"),
         ("check milkink --plot a.png -- cat", "unrecognized arguments: --plot"),
-        ("cases milkink --hard", "--hard is for svmplus"),
-        ("check milkink --hard -- cat", "--hard is for svmplus"),
+        ("cases milkink --hard --seed 0", "not allowed with"),
+        ("check milkink --seed -1 -- cat", "--seed: must be from 0"),
         ("check svmplus --hard --problems a -- cat", "not allowed with"),
         ("check svmplus --problems missing -- cat", "missing: No such file"),
         ("check milkink --function nowhere", "cannot load nowhere"),

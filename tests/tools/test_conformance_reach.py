@@ -73,7 +73,7 @@ def test_a_bug_of_milkink_that_begins_at_a_size_is_caught(port, size):
         return report(MIL, lambda **p: port(p, size), only=only).verdict["failed"]
 
     assert failed(lambda case: len(case.problem["X"]) > size) > 0
-    assert failed(lambda case: case.family == "large bags") == 0
+    assert failed(lambda case: 1000 < len(case.problem["X"]) < 2000) == 0
 
 
 def rank_50(K):
@@ -89,7 +89,7 @@ def blocks_of_256(K):
 @pytest.mark.parametrize("spoil", [rank_50, blocks_of_256])
 def test_a_k_star_that_is_cut_down_is_caught(spoil, monkeypatch):
     pytest.importorskip("cvxopt")
-    (p,) = [case.problem for case in SVM.cases() if len(case.problem["y"]) > 256]
+    (p,) = [case.problem for case in SVM.cases(0) if len(case.problem["y"]) > 256]
     kernel = ports.kernel
 
     def cut_down(A, B, *settings):
@@ -101,7 +101,7 @@ def test_a_k_star_that_is_cut_down_is_caught(spoil, monkeypatch):
 
 
 def test_a_cap_on_the_support_vectors_is_caught():
-    (p,) = [case.problem for case in SVM.cases() if len(case.problem["y"]) > 256]
+    (p,) = [case.problem for case in SVM.cases(0) if len(case.problem["y"]) > 256]
     solution = svmplus_judge.reference(p).solution
     largest = solution.alpha * (solution.alpha >= np.sort(solution.alpha)[-200])
     K_test = ports.kernel(p["X_test"], p["X"], *ports.kernels_of(p)[0])
@@ -129,7 +129,7 @@ def test_a_cache_whose_key_lacks_any_line_is_caught(oracle):
         return {name: np.ravel(value) for name, value in ports.milkink(**without_width(p)).items()}
 
     caught = set()
-    for (_, before), (_, p) in itertools.pairwise(oracle.cases()):
+    for (_, before), (_, p) in itertools.pairwise(oracle.cases(0)):
         changed = [name for name in p if not np.array_equal(p[name], before[name])]
         if len(changed) == 1 and oracle.judge(p, answer(before), 3 * oracle.tol):
             caught.update(changed)

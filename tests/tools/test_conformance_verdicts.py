@@ -8,18 +8,20 @@ import numpy as np
 import pytest
 
 import ports
-from conformance import check, oracles, port, problems, svmplus_hard
+from conformance import check, oracles, port, problems, svmplus_cases
+from conformance.draws import DRAWN
 from test_milkink import barycenters, kinks_6_7
 
 MIL, SVM = oracles.ORACLES.values()
-HARD = SVM._replace(cases=svmplus_hard.cases)
+HARD = SVM._replace(cases=lambda seed: SVM.hard_cases())
+MADE = SVM._replace(cases=lambda seed: problems.by_size(svmplus_cases.cases()))
 ALL_LINES = ["decision", "alpha", "beta", "b", "b_star"]
 
 
 def report(oracle, function, tol=None, lines=None, only=lambda case: True, **options):
     parameters = inspect.signature(function).parameters
     takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    cases = list(filter(only, oracle.cases()))
+    cases = list(filter(only, oracle.cases(0)))
     answers = []
     for case in cases:
         given = {k: v for k, v in case.problem.items() if takes_all or k in parameters}
@@ -37,11 +39,12 @@ def sample(oracle, count):
     """The smallest problems of each family. A bug that these catch, all of them catch."""
     seen = Counter()
     cases = []
-    for case in oracle.cases():
+    for case in oracle.cases(0):
         seen[case.family] += 1
-        if seen[case.family] <= count and max(map(np.size, case.problem.values())) < 4000:
+        most = 15 * count if case.family == DRAWN else count
+        if seen[case.family] <= most and max(map(np.size, case.problem.values())) < 4000:
             cases.append(case)
-    return oracle._replace(cases=lambda: cases)
+    return oracle._replace(cases=lambda seed: cases)
 
 
 SOME_MIL = sample(MIL, 8)
@@ -122,6 +125,7 @@ def test_a_bug_in_svmplus_is_caught_and_named(bug, hint):
     result = report(SVM if bug in RARE else SOME_SVM, ports.svmplus, only=is_small, bug=bug)
     (failure,) = result.failure
     assert result.verdict["failed"] >= 2
+    assert "precision" not in result.verdict["summary"]
     assert (failure["stage"], bool(failure["hint"])) == ("decision values", bool(hint)), failure
     assert hint in failure["hint"]
 
@@ -133,8 +137,9 @@ def test_a_bug_in_svmplus_is_caught_and_named(bug, hint):
         (MIL, ports.milkink, {"bug": "float32", "tol": 1e-5}),
         (MIL, ports.milkink, {"bug": "six digits", "tol": 1e-5}),
         (MIL, ports.milkink_by_brute_force, {"lines": ["w", "gamma", "alpha", "beta"]}),
-        (SVM, ports.svmplus, {"options": {}, "lines": ALL_LINES}),
-        (SVM, ports.svmplus, {"options": {}, "tol": SVM.tol / 3}),
+        (SVM, ports.svmplus, {"lines": ALL_LINES}),
+        (SVM, ports.svmplus_in_alpha_and_delta, {"lines": ALL_LINES}),
+        (SVM, ports.svmplus_in_alpha_and_delta, {"tol": SVM.tol / 3}),
         (SVM, ports.svmplus_by_its_primal, {"tol": SVM.tol / 3}),
         (HARD, ports.svmplus, {"options": ports.TIGHT, "lines": ALL_LINES}),
     ],
@@ -142,13 +147,13 @@ def test_a_bug_in_svmplus_is_caught_and_named(bug, hint):
 def test_correct_ports_pass(oracle, function, options):
     pytest.importorskip("cvxopt")
     result = report(oracle, function, **options)
-    assert result.verdict["passed"] == len(oracle.cases()), result.findings()
+    assert result.verdict["passed"] == len(oracle.cases(0)), result.findings()
 
 
 @pytest.mark.parametrize("part", range(4))
 def test_an_smo_at_the_usual_tolerance_passes_with_room(part):
     """Its path depends on rounding, so it gets more room than the third that we screened for."""
-    cases = SVM.cases()[part::4]
+    cases = SVM.cases(0)[part::4]
     answers = [ports.svmplus_by_smo(**case.problem) for case in cases]
     for lines, tol in (ALL_LINES, SVM.tol), (["decision"], SVM.tol / 2):
         run = port.Run([{k: np.ravel(a[k]) for k in lines} for a in answers], None, "", 1)
@@ -210,7 +215,9 @@ def test_right_decision_values_do_not_excuse_other_lines(change, lines, expected
         answer = ports.svmplus(**p)
         return answer | change(answer)
 
-    result = report(SVM, function, lines=lines, only=lambda case: case.family == "rbf X, rbf X*")
+    result = report(
+        SVM, function, lines=lines, only=lambda case: case.family == "one change at a time"
+    )
     assert result.verdict["passed"] == 0
     assert expected in result.failure[0]["expected"]
 
@@ -267,11 +274,40 @@ def test_a_weakness_on_the_hard_set_is_not_taken_for_a_wrong_model(options):
     assert failure["hint"] == "" or failure["hint"].startswith("observed: no value")
 
 
-def test_no_cause_is_named_where_two_reproduce_the_numbers():
-    """With one test row, a wrong sign is a wrong b as well."""
+@pytest.mark.parametrize("bug", ["gamma halved", "labels", "X for X*"])
+def test_one_test_row_is_no_evidence_of_a_wrong_b(bug):
     pytest.importorskip("cvxopt")
-    result = report(SVM, ports.svmplus, only=lambda c: c.family == "one test point", bug="sign")
-    assert result.failure[0]["hint"] == ""
+    cases = [c._replace(problem=c.problem | {"X_test": c.problem["X"][:1]}) for c in MADE.cases(0)]
+    result = report(SVM._replace(cases=lambda seed: cases), ports.svmplus, only=is_small, bug=bug)
+    assert "b is wrong" not in result.failure[0]["hint"]
+
+
+def test_step_0_is_not_blamed_for_a_wrong_normal():
+    def wrong_if_separable(**p):
+        answer = ports.milkink_by_brute_force(**p)
+        return answer | {"w": answer["w"] + (max(answer["alpha"]) <= min(-answer["beta"]))}
+
+    (failure,) = report(SOME_MIL, wrong_if_separable, only=is_small).failure
+    assert (failure["stage"], failure["hint"]) == ("normal", "")
+
+
+def test_a_w_that_is_4_percent_off_is_not_called_a_small_error():
+    """Near 1e6, that is a tiny share of the numbers that w is summed from."""
+
+    def stretched(**p):
+        answer = ports.milkink_by_brute_force(**p)
+        return {"w": 1.04 * answer["w"], "gamma": 1.04 * answer["gamma"]}
+
+    result = report(MIL, stretched, only=lambda case: case.family == "large offsets and M")
+    assert (result.failure[0]["hint"], result.verdict["summary"]) == ("", "12 failed")
+
+
+def test_an_expanded_dual_at_cvxopts_defaults_fails_for_its_precision_alone():
+    pytest.importorskip("cvxopt")
+    result = report(SVM, ports.svmplus, options={}, lines=ALL_LINES)
+    assert result.verdict["verdict"] == "FAIL"
+    assert result.verdict["summary"].endswith("seems right, but the precision falls short")
+    assert "make delta a variable" in result.failure[0]["hint"]
 
 
 @pytest.mark.parametrize(("error", "tol"), [(5e-14, "1e-13"), (5e-8, "1e-07")])
@@ -280,7 +316,10 @@ def test_a_small_error_is_given_its_true_size_and_the_tol_that_passes_it(error, 
         answer = ports.milkink_by_brute_force(**p)
         return answer | {"gamma": answer["gamma"] * (1 + error)}
 
-    (failure,) = report(SOME_MIL, inexact, only=is_small).failure
+    result = report(SOME_MIL, inexact, only=is_small)
+    (failure,) = result.failure
+    assert "the precision falls short" in result.verdict["summary"]
+    assert f"{tol} of the terms that it is summed from" in failure["hint"]
     assert f"pass --tol {tol}." in failure["hint"]
     assert "gamma is off by" in failure["detail"]
     assert not report(SOME_MIL, inexact, only=is_small, tol=float(tol)).failure
@@ -300,7 +339,7 @@ def test_zeros_fail_at_a_tiny_c_and_pass_where_w_is_zero():
     def passes(p, decision):
         return not SVM.judge(p, {"decision": np.full(len(p["X_test"]), decision)}, SVM.tol)
 
-    for _, p in filter(lambda case: case.family == "rbf X, rbf X*", SVM.cases()):
+    for _, p in filter(lambda case: case.family == "one change at a time", SVM.cases(0)):
         assert not passes(p | {"C": 1e-6}, 0)
         assert not passes(p | {"C": 1e-9}, 0)
         assert passes(p | {"X": 0 * p["X"], "X_star": 0 * p["X_star"]}, 1e-4)
@@ -314,9 +353,9 @@ def test_each_family_of_milkink_is_what_it_says():
         "touching": lambda alpha, t: max(alpha) == min(t),
         "all-negative scores": lambda alpha, t: max(alpha + t) < 1,
         "all-positive scores": lambda alpha, t: min(alpha + t) > -1,
-        "hundreds of kinks": lambda alpha, t: len(alpha + t) >= 300,
+        "thousands of features": lambda alpha, t: max(alpha) > min(t),
     }
-    for family, p in MIL.cases():
+    for family, p in MIL.cases(0):
         if family in claims:
             bags, y = np.split(p["X"], p["sizes"].cumsum()[:-1]), p["y"] > 0
             w = [p["M"] * (b - a) for a, b in zip(*barycenters(bags, y), strict=True)]
@@ -325,7 +364,7 @@ def test_each_family_of_milkink_is_what_it_says():
 
 
 def test_the_svmplus_problems_vary_every_parameter_and_dimension():
-    every = [case.problem for case in SVM.cases()]
+    every = [case.problem for case in SVM.cases(0)]
 
     def values(name, side=None, kernel=None):
         """Those that are in use."""
@@ -347,10 +386,10 @@ def test_the_svmplus_problems_vary_every_parameter_and_dimension():
 
 
 @pytest.mark.parametrize(
-    ("oracle", "digest"), [(MIL, "517ebd4daf21"), (SVM, "6e06d96cd658"), (HARD, "df7dacd728cc")]
+    ("oracle", "digest"), [(MIL, "517ebd4daf21"), (MADE, "6e06d96cd658"), (HARD, "df7dacd728cc")]
 )
 def test_the_problems_are_fixed_and_come_smallest_first(oracle, digest):
     """Answers that were computed elsewhere need --problems once this changes."""
-    every = [case.problem for case in oracle.cases()]
+    every = [case.problem for case in oracle.cases(0)]
     assert hashlib.sha256("".join(problems.text(every)).encode()).hexdigest()[:12] == digest
     assert 5 * every[0]["X"].size < every[-1]["X"].size
