@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -41,14 +42,23 @@ class Trait(NamedTuple):
     text: str
 
 
-def only_cause(causes: Iterable[Cause], evidence: Evidence) -> str:
-    """The cause that reproduces every answer, right or wrong, if no other cause does."""
+def _explains(cause: Cause, evidence: Evidence, leeway: float) -> bool:
     answers = evidence.failed + evidence.passed
+    allowed = int(leeway * len(evidence.failed))
+    misses = (p for p, a in answers if not cause.reproduces(p, a, evidence.tol))
+    first_misses = list(itertools.islice(misses, allowed + 1))
+    return len(first_misses) <= allowed
+
+
+def only_cause(causes: Iterable[Cause], evidence: Evidence, leeway: float = 0) -> str:
+    """The cause that reproduces the answers, right or wrong, if no other cause does.
+
+    It may miss as many of them as `leeway` times the number of failures.
+    """
     texts = [
         cause.text
         for cause in causes
-        if cause.stage == evidence.stage
-        and all(cause.reproduces(p, a, evidence.tol) for p, a in answers)
+        if cause.stage == evidence.stage and _explains(cause, evidence, leeway)
     ]
     return texts[0] if len(texts) == 1 else ""
 

@@ -17,6 +17,7 @@ _STAGE = "decision values"
 _EARLY = 10  # times tol, within which a solver may simply have stopped early
 _USUAL_GAP = 1e-6  # CVXOPT's, as a share of the objective that it is given
 _ROWS_FOR_A_SHIFT = 5  # fewer test rows may be off by the same amount by chance
+_LEEWAY = 0.1  # a misread problem may be too ill-conditioned for the port's solver
 _RARE = 0.05  # a class's share of the points
 
 
@@ -134,6 +135,12 @@ def _is_within(p: Problem, a: Record, tol: float) -> bool:
     return not fault or (fault.stage == _STAGE and _error_beside_the_margin(p, a) <= tol)
 
 
+def _fits_an_expanded_dual(p: Problem, a: Record) -> bool:
+    """An error that may be as large as the margin leaves the answer free."""
+    tol = _error_of_an_expanded_dual(p)
+    return tol >= 1 or _is_within(p, a, tol)
+
+
 def _imprecision(evidence: Evidence) -> Hint | None:
     """A loose solver explains each failure. It is the likely cause if most answers pass."""
     most_pass = len(evidence.passed) > len(evidence.failed)
@@ -145,11 +152,12 @@ def _imprecision(evidence: Evidence) -> Hint | None:
             "itself.\nSee if a tighter tolerance in the port helps"
         )
         return Hint(text, most_pass)
-    if most_pass and all(_is_within(p, a, _error_of_an_expanded_dual(p)) for p, a in large):
+    if most_pass and all(_fits_an_expanded_dual(p, a) for p, a in large):
         text = (
             "observed: the errors are large only where C^2 sum(K*) / gamma dwarfs the optimum.\n"
             "If the port multiplies out delta' K* delta and drops that constant, a relative\n"
-            "tolerance stops too early: make delta a variable, or use an absolute tolerance"
+            "tolerance stops too early: make delta a variable, or use an absolute tolerance.\n"
+            "Otherwise look for a fixed threshold on alpha"
         )
         return Hint(text, is_precision=True)
     return None
@@ -162,4 +170,4 @@ def hint(evidence: Evidence) -> Hint:
         return imprecision
     shows_a_shift = any(len(p["X_test"]) >= _ROWS_FOR_A_SHIFT for p, _ in evidence.failed)
     causes = _CAUSES + _CAUSES_UP_TO_B if shows_a_shift else _CAUSES
-    return Hint(only_cause(causes, evidence) or shared_trait(_TRAITS, evidence))
+    return Hint(only_cause(causes, evidence, _LEEWAY) or shared_trait(_TRAITS, evidence))

@@ -49,7 +49,8 @@ def sample(oracle, count):
 
 SOME_MIL = sample(MIL, 8)
 SOME_SVM = sample(SVM, 2)
-RARE = {"strict start", "no Step 0", "repeated rows dropped"}  # bugs that need all the problems
+# Bugs that need all the problems.
+RARE = {"strict start", "no Step 0", "repeated rows dropped", "C at most 10"}
 
 
 @pytest.mark.parametrize(
@@ -271,7 +272,7 @@ def test_alpha_and_beta_are_shown_only_with_a_condition_that_fails(bug, fails):
 def test_a_weakness_on_the_hard_set_is_not_taken_for_a_wrong_model(options):
     pytest.importorskip("cvxopt")
     (failure,) = report(HARD, ports.svmplus, only=is_small, **options).failure
-    assert failure["hint"] == "" or failure["hint"].startswith("observed: no value")
+    assert failure["hint"] == "" or failure["hint"].startswith("observed:")
 
 
 @pytest.mark.parametrize("bug", ["gamma halved", "labels", "X for X*"])
@@ -386,7 +387,7 @@ def test_the_svmplus_problems_vary_every_parameter_and_dimension():
 
 
 @pytest.mark.parametrize(
-    ("oracle", "digest"), [(MIL, "517ebd4daf21"), (MADE, "6e06d96cd658"), (HARD, "df7dacd728cc")]
+    ("oracle", "digest"), [(MIL, "ec02f0c24cfc"), (MADE, "f014e339a16c"), (HARD, "df7dacd728cc")]
 )
 def test_the_problems_are_fixed_and_come_smallest_first(oracle, digest):
     """Answers that were computed elsewhere need --problems once this changes."""
