@@ -23,6 +23,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """Hypothesis ignores --hypothesis-seed in a derandomized test."""
+    if config.getoption("hypothesis_seed") is not None:
+        settings.register_profile("seeded", settings.get_profile("seeded"), derandomize=False)
+
+
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     is_worker = hasattr(session.config, "workerinput")

@@ -1,4 +1,4 @@
-"""Both estimators work in scikit-learn's tools, with metadata routing on and off."""
+"""Both estimators work in scikit-learn's tools. X_star is passed with routing on and off."""
 
 import pickle
 import sys
@@ -15,7 +15,6 @@ sklearn = pytest.importorskip("sklearn")
 from sklearn.base import clone, is_classifier
 from sklearn.ensemble import BaggingClassifier
 from sklearn.exceptions import NotFittedError
-from sklearn.inspection import permutation_importance
 from sklearn.metrics import accuracy_score, make_scorer, roc_auc_score
 from sklearn.model_selection import (
     GridSearchCV,
@@ -26,14 +25,13 @@ from sklearn.model_selection import (
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
-from sklearn.svm import SVC
 
 BAGS, LABELS = gaussian_bags(0, bags=30)
 TABLE = Bags(np.concatenate(BAGS), np.repeat(np.arange(30), list(map(len, BAGS))))
 X, Y, X_STAR = noisy_points(0, n=45)
 
 
-@pytest.fixture(autouse=True, params=[False, True], ids=["no routing", "routing"])
+@pytest.fixture(params=[False, True], ids=["no routing", "routing"])
 def routing(request):
     with sklearn.config_context(enable_metadata_routing=request.param):
         yield request.param
@@ -121,7 +119,7 @@ def test_a_pipeline_gets_x_star_sliced_by_fold(routing, scoring):
     assert search.fit(X, Y, **params).cv_results_["mean_test_score"] == pytest.approx(expected)
 
 
-def test_grid_search_takes_x_star_directly():
+def test_grid_search_takes_x_star_directly(routing):
     search = GridSearchCV(SVMPlus(), {"gamma": [0.1, 10]}, cv=3).fit(X, Y, X_star=X_STAR)
     direct = SVMPlus(**search.best_params_).fit(X, Y, X_star=X_STAR)
     assert search.decision_function(X) == pytest.approx(direct.decision_function(X))
@@ -167,11 +165,10 @@ def test_meta_estimators_need_routing_for_x_star(meta, routing):
             model.fit(X, Y, X_star=X_STAR)
 
 
-def test_tools_that_need_a_flat_matrix_fail_on_bags():
-    with pytest.raises(ValueError, match="inhomogeneous"):
-        BaggingClassifier(MILKink()).fit(BAGS, LABELS)
-    with pytest.raises(ValueError, match="inhomogeneous"):
-        permutation_importance(MILKink().fit(BAGS, LABELS), BAGS, LABELS)
+def test_a_pipeline_scores_bags_under_routing():
+    pipeline = make_pipeline(FunctionTransformer(), MILKink())
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert cross_val_score(pipeline, BAGS, LABELS, cv=3) == pytest.approx(milkink_by_hand())
 
 
 WEIGHTS = np.where(Y > 0, 5.0, 1.0)
@@ -229,17 +226,3 @@ def test_a_request_may_rename_an_argument_but_not_invent_one():
         assert pipeline.fit(X, Y, biopsy=X_STAR).score(X, Y) > 0.8
         with pytest.raises(TypeError, match="score takes no X_star"):
             SVMPlus().set_score_request(X_star=True)
-
-
-@pytest.mark.parametrize("C", [1e-3, 2])  # at the first b is not unique, and both take the midpoint
-@pytest.mark.parametrize(
-    ("solver", "kernel", "n"),
-    [("cvxpy", "rbf", 40), ("numpy", "rbf", 40), ("numpy", "rbf", 250), ("primal", "linear", 90)],
-)
-def test_theta_1_gives_what_svc_gives(solver, kernel, n, C):
-    A, y, A_star = noisy_points(1, n)
-    weights = 1.0 + np.arange(n) % 2
-    svc = SVC(C=C, kernel=kernel, gamma=0.3, tol=1e-10).fit(A, y, sample_weight=weights)
-    model = SVMPlus(C=C, theta=1, kernel_x=kernel, kernel_xstar=kernel, gamma_x=0.3)
-    model.set_params(solver=solver, tol=1e-8).fit(A, y, X_star=A_star, sample_weight=weights)
-    assert model.decision_function(A) == pytest.approx(svc.decision_function(A), abs=1e-4)

@@ -4,18 +4,23 @@
     Soft Computing, 2022, doi:10.1007/s00500-021-06713-1.
 
 Put this file beside the module and run pytest. It needs numpy, hypothesis and cvxpy. Statements
-are checked in integers and fractions wherever they can be, so that "equals" means equals.
+are checked in integers and fractions wherever they can be, so that "equals" means equals. The main
+ones run on every implementation that the module has: below a head, the estimator is among them.
 
 From milkink-svmplus. SPDX-License-Identifier: MIT
 """
 
+import math
+import operator
+from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, assume, core, given, settings
 from hypothesis import strategies as st
 
 import milkink  # in a package, change this line alone: from yours import milkink
@@ -110,11 +115,16 @@ def subdifferential_10_11(alpha, beta, gamma):
 
 
 def for_all(**strategies):
-    """Make a property test that meets the same examples on every run."""
-    seeded = settings(
-        derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+    """Make a property test. It is seeded, unless --hypothesis-seed or a profile says otherwise."""
+    has_no_profile = settings.default is settings.get_profile("default")
+    is_seeded = has_no_profile or settings.default.derandomize
+    chosen = settings(
+        derandomize=is_seeded and core.global_force_seed is None,
+        database=None,
+        deadline=None,
+        suppress_health_check=[HealthCheck.too_slow],
     )
-    return lambda test: seeded(given(**strategies)(test))
+    return lambda test: chosen(given(**strategies)(test))
 
 
 both_formulations = pytest.mark.parametrize("formulation", [1, 2])
@@ -177,17 +187,96 @@ def every_pattern():
     return [(alpha, beta) for alpha, beta in patterns(8) if alpha and beta]
 
 
-# 3. The statements, in the paper's order. These two helpers put bags into the module's form.
+# 3. The implementations.
+
+IS_WHOLE = hasattr(milkink, "__version__")  # a head ends before that line
 
 
-def module_normal(bags, y, M):
+def each(name, in_the_head, below_the_head):
+    """Run a test on each implementation that the module has."""
+    present = in_the_head | (below_the_head if IS_WHOLE else {})
+    return pytest.mark.parametrize(name, list(present.values()), ids=list(present))
+
+
+def unless_a_head(test):
+    return test if IS_WHOLE else None
+
+
+def head_normal(bags, y, M):
     sizes = np.array([len(bag) for bag in bags])
     return milkink._barycenter_normal(np.vstack(bags), sizes, np.array(y) == 1, M)
 
 
-def module_kinks(bags, y, w, formulation):
+def head_kinks(bags, y, w, formulation):
     sizes = np.array([len(bag) for bag in bags])
     return milkink._kinks(np.vstack(bags) @ w, sizes, np.array(y) == 1, formulation)
+
+
+def public(name, **options):
+    """A function of the whole file, which is looked up only when it is called."""
+    return lambda *args, **more: getattr(milkink, name)(*args, **options, **more)
+
+
+class Model(NamedTuple):
+    w: np.ndarray
+    gamma: float
+    scores: Callable  # of bags
+    is_positive: Callable
+
+
+def model_of(w, gamma):
+    scores = partial(milkink.decide, w=w, gamma=gamma)
+    return Model(w, gamma, scores, lambda bags: scores(bags) > 0)
+
+
+def by_train(bags, y, **options):
+    return model_of(*milkink.train(bags, y, **options))
+
+
+def by_steps(bags, y, M=None, formulation=1):
+    w = milkink.barycenter_normal(bags, y, M=M)
+    return model_of(w, milkink.solve(*milkink.kinks(bags, y, w, formulation=formulation)).gamma)
+
+
+def as_table(bags):
+    """One table, with the first row of every bag, then the second rows, and so on."""
+    ids = np.repeat(np.arange(len(bags)), [len(bag) for bag in bags])
+    rows = np.argsort([j for bag in bags for j in range(len(bag))], kind="stable")
+    return milkink.Bags(np.vstack(bags)[rows], ids[rows])
+
+
+def by_estimator(bags, y, form=list, **options):
+    model = milkink.MILKink(**options).fit(form(bags), y)
+    return Model(
+        model.coef_,
+        -model.intercept_,
+        lambda new: model.decision_function(form(new)),
+        lambda new: model.predict(form(new)) == 1,
+    )
+
+
+each_kinks = each("kinks", {"head": head_kinks}, {"public": public("kinks")})
+each_error = each("error", {"head": milkink._error}, {"public": public("error")})
+each_subdifferential = each(
+    "subdifferential", {"head": milkink._subdifferential}, {"public": public("subdifferential")}
+)
+each_solve = each(
+    "solve",
+    {"head": milkink._scan},
+    {method: public("solve", method=method) for method in ("scan", "select")},
+)
+each_fit = each(
+    "fit",
+    {"train": by_train},
+    {
+        "steps": by_steps,
+        "MILKink scan": by_estimator,
+        "MILKink select": partial(by_estimator, method="select"),
+        "MILKink on Bags": partial(by_estimator, form=as_table),
+    },
+)
+
+# 4. The statements, in the paper's order.
 
 
 @both_formulations
@@ -196,23 +285,24 @@ def test_error_is_zero_exactly_when_1_and_2_hold(formulation, problem, shift):
     """The positive bags are moved along w, so that many problems are separable."""
     bags, y, w = problem
     bags = [(np.array(bags[i]) + shift * y[i] * np.array(w)).tolist() for i in range(len(y))]
-    alpha, beta = module_kinks(bags, y, w, formulation)
+    alpha, beta = head_kinks(bags, y, w, formulation)
     for kink in set(all_kinks(alpha.tolist(), beta.tolist())):
         for gamma in (kink - H, kink, kink + H):
             assert (milkink._error(alpha, beta, gamma) == 0) == separates_1_2(bags, y, w, gamma)
 
 
+@each_error
 @both_formulations
 @for_all(problem=integer_bags(), gamma=biases)
-def test_equation_3_equals_equation_8(formulation, problem, gamma):
-    alpha, beta = module_kinks(*problem, formulation)
-    assert milkink._error(alpha, beta, gamma) == error_3(*problem, gamma, formulation)
+def test_equation_3_equals_equation_8(error, formulation, problem, gamma):
+    alpha, beta = map(np.array, kinks_6_7(*problem, formulation))
+    assert error(alpha, beta, gamma) == error_3(*problem, gamma, formulation)
 
 
 @both_formulations
 @for_all(problem=integer_bags(), gamma=biases)
 def test_problem_4_at_a_fixed_normal_is_problem_9(formulation, problem, gamma):
-    solution = milkink._scan(*module_kinks(*problem, formulation))
+    solution = milkink._scan(*head_kinks(*problem, formulation))
     least = error_3(*problem, Fraction(float(solution.gamma)), formulation)
     assert solution.error == least <= error_3(*problem, gamma, formulation)
 
@@ -220,7 +310,7 @@ def test_problem_4_at_a_fixed_normal_is_problem_9(formulation, problem, gamma):
 @for_all(problem=integer_bags(), M=st.sampled_from([1, 1e3, 1e6]))
 def test_equation_5_gives_the_normal(problem, M):
     a, b = np.array(barycenters(problem.bags, problem.y))
-    w = module_normal(problem.bags, problem.y, M)
+    w = head_normal(problem.bags, problem.y, M)
     assert w == pytest.approx(M * (b - a).astype(float), abs=1e-13 * M)  # thirds are not floats
 
 
@@ -228,23 +318,25 @@ def test_equation_5_gives_the_normal(problem, M):
 def test_hyperplanes_after_5_pass_through_a_and_b(rows):
     bags, y = [rows[:1], rows[1:4], rows[4:6], rows[6:]], [0, 0, 1, 1]  # every mean is a float
     a, b = barycenters(bags, y)
-    w = module_normal(bags, y, M=1)
+    w = head_normal(bags, y, M=1)
     assert dot(w, a) == dot(a, b) - dot(a, a)
     assert dot(w, b) == dot(b, b) - dot(a, b)
 
 
+@each_kinks
 @both_formulations
 @for_all(problem=integer_bags())
-def test_equations_6_and_7_give_the_kinks(formulation, problem):
-    alpha, beta = module_kinks(*problem, formulation)
+def test_equations_6_and_7_give_the_kinks(kinks, formulation, problem):
+    alpha, beta = kinks(*problem, formulation=formulation)
     assert (alpha.tolist(), beta.tolist()) == kinks_6_7(*problem, formulation)
 
 
+@each_solve
 @both_formulations
 @for_all(problem=integer_bags() | seeds.map(lambda seed: Problem(*gaussian_bags(seed), [1, 2, 3])))
-def test_problem_9_agrees_with_the_linear_program(formulation, problem):
-    alpha, beta = module_kinks(*problem, formulation)
-    solution = milkink._scan(alpha, beta)
+def test_problem_9_agrees_with_the_linear_program(solve, formulation, problem):
+    alpha, beta = head_kinks(*problem, formulation)
+    solution = solve(alpha, beta)
     value, gamma = linear_program(alpha, beta)
     tol = 1e-6 * max(1, *abs(alpha), *abs(beta))
     assert solution.error == pytest.approx(value, abs=tol)
@@ -257,17 +349,18 @@ def test_the_slope_runs_from_minus_k_to_m(formulation, problem):
     negative, positive = split(problem.bags, problem.y)
     k = sum(map(len, negative)) if formulation == 1 else len(negative)
     m = len(positive)
-    alpha, beta = module_kinks(*problem, formulation)
+    alpha, beta = head_kinks(*problem, formulation)
     t = all_kinks(alpha, beta)
     assert milkink._subdifferential(alpha, beta, t[0] - 0.5) == (-k, -k)
     assert milkink._subdifferential(alpha, beta, t[-1] + 0.5) == (m, m)
 
 
+@each_subdifferential
 @both_formulations
 @for_all(data=st.data())
-def test_equation_12_is_the_sum_of_10_and_11(formulation, data):
+def test_equation_12_is_the_sum_of_10_and_11(subdifferential, formulation, data):
     alpha, beta, gamma = data.draw(kinks_and_bias(formulation))
-    assert milkink._subdifferential(alpha, beta, gamma) == subdifferential_10_11(alpha, beta, gamma)
+    assert subdifferential(alpha, beta, gamma) == subdifferential_10_11(alpha, beta, gamma)
 
 
 @both_formulations
@@ -287,39 +380,43 @@ def test_the_jump_at_a_kink_is_its_multiplicity(formulation, data):
     assert right - left == all_kinks(alpha, beta).count(gamma)
 
 
+@each_solve
 @both_formulations
 @for_all(data=st.data(), holds_14=st.booleans())
-def test_proposition_1_error_is_zero_if_and_only_if_14_holds(formulation, data, holds_14):
+def test_proposition_1_error_is_zero_if_and_only_if_14_holds(solve, formulation, data, holds_14):
     alpha, beta = data.draw(exact_kinks(formulation, holds_14))
     least, _ = brute_force(alpha, beta)
-    solution = milkink._scan(alpha, beta)
+    solution = solve(alpha, beta)
     assert (max(alpha) <= min(-beta)) is holds_14
     assert (least == 0) is (solution.error == 0) is solution.separable is holds_14
 
 
+@each_solve
 @both_formulations
 @for_all(data=st.data(), share=st.fractions(0, 1))
-def test_proposition_1_every_point_of_the_interval_is_optimal(formulation, data, share):
+def test_proposition_1_every_point_of_the_interval_is_optimal(solve, formulation, data, share):
     alpha, beta = data.draw(exact_kinks(formulation, separable=True))
     gamma_alpha, gamma_beta = max(alpha), min(-beta)
-    solution = milkink._scan(alpha, beta)
+    solution = solve(alpha, beta)
     assert milkink._error(alpha, beta, gamma_alpha + share * (gamma_beta - gamma_alpha)) == 0
     assert solution.interval == (gamma_alpha, gamma_beta)
     assert solution.gamma == (gamma_alpha + gamma_beta) / 2
 
 
+@each_solve
 @both_formulations
 @for_all(data=st.data())
-def test_theorem_1_an_optimal_kink_lies_between_gamma_beta_and_gamma_alpha(formulation, data):
+def test_theorem_1_an_optimal_kink_lies_from_gamma_beta_to_gamma_alpha(solve, formulation, data):
     alpha, beta = data.draw(exact_kinks(formulation, separable=False))
-    solution = milkink._scan(alpha, beta)
+    solution = solve(alpha, beta)
     left, right = subdifferential_10_11(alpha, beta, solution.gamma)
     assert left <= 0 <= right  # 0 is in the subdifferential, so gamma is optimal
     assert solution.gamma in all_kinks(alpha, beta)
     assert min(-beta) <= solution.gamma <= solution.interval[1] <= max(alpha)
 
 
-def test_the_algorithm_solves_9_for_every_pattern_of_up_to_8_kinks():
+@each_solve
+def test_the_algorithm_solves_9_for_every_pattern_of_up_to_8_kinks(solve):
     """It only sorts and counts, so only order and ties matter. For these sizes this is a proof."""
     cases = every_pattern()
     assert len(cases) == 15_249
@@ -327,58 +424,135 @@ def test_the_algorithm_solves_9_for_every_pattern_of_up_to_8_kinks():
         least, (low, high) = brute_force(alpha, beta)
         gamma = low if least else (low + high) / 2
         expected = milkink.Solution(gamma, (low, high), least, separable=least == 0)
-        assert milkink._scan(np.array(alpha), np.array(beta)) == expected, (alpha, beta)
+        assert solve(np.array(alpha), np.array(beta)) == expected, (alpha, beta)
 
 
-# 4. From end to end: `train` and `decide`.
+def counted(operation):
+    def method(self, other):
+        Counted.operations += 1
+        result = operation(self.value, getattr(other, "value", other))
+        return result if isinstance(result, bool | np.bool_) else Counted(result)
+
+    return method
 
 
-def test_worked_example():
+class Counted:
+    """A number that counts its arithmetic and comparisons. It cannot be turned into a float."""
+
+    operations = 0
+
+    def __init__(self, value):
+        self.value = value
+
+    def __neg__(self):
+        return self * -1
+
+    __add__ = __radd__ = counted(operator.add)
+    __mul__ = __rmul__ = counted(operator.mul)
+    __sub__ = counted(operator.sub)
+    __truediv__ = counted(operator.truediv)
+    __lt__ = counted(operator.lt)
+    __le__ = counted(operator.le)
+    __gt__ = counted(operator.gt)
+    __ge__ = counted(operator.ge)
+    __eq__ = counted(operator.eq)
+
+
+@both_formulations
+@pytest.mark.parametrize("size", [64, 512, 2048])
+@pytest.mark.parametrize("leading", ["n k_bar", "n m_bar", "sort"])
+def test_proposition_2_the_operations_are_at_most_a_constant_times_p(formulation, leading, size):
+    """Each term of p leads in turn. The constant of 8 is the same at every size."""
+    n, negative_sizes, positive_sizes = {
+        "n k_bar": (32, [4] * (size // 4), [1] * 16),
+        "n m_bar": (32, [1] * 16, [4] * (size // 4)),
+        "sort": (1, [1] * size, [1] * size),
+    }[leading]
+    k_bar, m_bar, m = sum(negative_sizes), sum(positive_sizes), len(positive_sizes)
+    p = max(n * k_bar, n * m_bar, (m + k_bar) * math.log2(m + k_bar))
+    sizes = np.array(negative_sizes + positive_sizes)
+    positive = np.arange(len(sizes)) >= len(negative_sizes)
+    values = np.random.default_rng(0).normal(size=(sizes.sum(), 1)).repeat(n, axis=1)
+    X = np.vectorize(Counted)(values)
+
+    Counted.operations = 0
+    w = milkink._barycenter_normal(X, sizes, positive, 1e6)
+    solution = milkink._scan(*milkink._kinks(X @ w, sizes, positive, formulation))
+    assert not solution.separable  # so that Steps 1 and 2 ran
+    assert p / 2 <= Counted.operations <= 8 * p
+
+
+@unless_a_head
+@both_formulations
+@for_all(data=st.data(), share=st.fractions(0, 1))
+def test_certify_accepts_every_minimiser_and_rejects_a_step_beyond(formulation, data, share):
+    alpha, beta = data.draw(exact_kinks(formulation))
+    least, (low, high) = brute_force(alpha, beta)
+    assert milkink.certify(alpha, beta, low + share * (high - low))
+    for spoiled in (low - H, high + H):
+        certificate = milkink.certify(alpha, beta, spoiled)
+        assert not certificate
+        assert certificate.excess == error_8(alpha, beta, spoiled) - least
+
+
+# 5. From end to end.
+
+
+@each_fit
+def test_worked_example(fit):
     """a = (0 + 7 + 2 + 3)/4 = 3 and b = (mean(1, 5) + 7)/2 = 5, so w = 2 and -beta = 9, 13.
 
     Formulation 1 has alpha = 1, 15, 5, 7. The slope goes from -4 to 0 at the fourth kink, 9.
     """
     bags, y = [[[0], [7]], [[1], [5]], [[2], [3]], [[7]]], [0, 1, 0, 1]
-    w, gamma = milkink.train(bags, y, M=1)
-    assert (w.tolist(), gamma) == ([2], 9)
-    assert milkink.decide(bags, w, gamma).tolist() == [5, 1, -3, 5]
+    model = fit(bags, y, M=1)
+    assert (model.w.tolist(), model.gamma) == ([2], 9)
+    assert model.scores(bags).tolist() == [5, 1, -3, 5]
+    assert model.is_positive([[[4]], [[4.5]], [[5]]]).tolist() == [False, False, True]
 
 
+@each_fit
 @both_formulations
 @for_all(
     problem=integer_bags(), M=st.sampled_from([0.5, 3, 1e6]), negative=st.sampled_from([0, -1])
 )
-def test_train_gives_the_normal_of_5_and_a_bias_of_least_error_3(formulation, problem, M, negative):
+def test_training_gives_normal_5_and_the_least_error_3(fit, formulation, problem, M, negative):
     bags, y, _ = problem
     a, b = np.array(barycenters(bags, y))
     assume((a != b).any())
-    w, gamma = milkink.train(bags, np.where(y, 1, negative), M=M, formulation=formulation)
+    w, gamma, _, _ = fit(bags, np.where(y, 1, negative), M=M, formulation=formulation)
     least, _ = brute_force(*kinks_6_7(bags, y, w, formulation))
     assert w == pytest.approx(M * (b - a).astype(float), abs=1e-13 * M)
     assert error_3(bags, y, w, Fraction(gamma), formulation) - least < 1e-11 * M
 
 
-def test_train_defaults_to_formulation_1_and_the_m_of_the_papers_experiments():
+@each_fit
+def test_training_defaults_to_formulation_1_and_the_m_of_the_papers_experiments(fit):
     """The negative bag has two instances above the positive one, which only Formulation 1 feels."""
     bags, y = [[[-5], [-4], [2], [3]], [[1]]], [0, 1]
-    w, gamma = milkink.train(bags, y)
+    w, gamma, _, _ = fit(bags, y)
     assert (w.tolist(), gamma) == ([2e6], 2 * 2e6 + 1)
-    assert milkink.train(bags, y, formulation=2)[1] == 1 * 2e6 - 1
+    assert fit(bags, y, formulation=2).gamma == 1 * 2e6 - 1
 
 
+@each_fit
 @pytest.mark.parametrize(
     ("distance", "M"), [(0.0101, 1e6), (0.0099, 1e6 / 0.0099**2), (1e-9, 1e24)]
 )
-def test_the_default_m_keeps_the_barycenters_scores_at_least_100_apart(distance, M):
+def test_the_default_m_keeps_the_barycenters_scores_at_least_100_apart(fit, distance, M):
     bags, y = [[[0]], [[distance]]], [0, 1]
-    assert milkink.train(bags, y)[0] == pytest.approx([M * distance])
-    assert milkink.train(bags, y, M=1e6)[0] == pytest.approx([1e6 * distance])
+    assert fit(bags, y).w == pytest.approx([M * distance])
+    assert fit(bags, y, M=1e6).w == pytest.approx([1e6 * distance])
 
 
-@for_all(problem=integer_bags(), gamma=biases)
-def test_decide_gives_the_largest_score_in_each_bag(problem, gamma):
-    expected = [max(dot(problem.w, x) for x in bag) - gamma for bag in problem.bags]
-    assert milkink.decide(problem.bags, problem.w, float(gamma)).tolist() == expected
+@each_fit
+@for_all(seed=seeds)
+def test_a_new_bag_gets_its_largest_score_and_is_positive_above_0(fit, seed):
+    model = fit(*gaussian_bags(seed), M=1)
+    bags, _ = gaussian_bags(seed + 1)
+    expected = np.array([max(dot(model.w, x) for x in bag) - model.gamma for bag in bags])
+    assert model.scores(bags) == pytest.approx(expected)
+    assert model.is_positive(bags).tolist() == (expected > 0).tolist()
 
 
 @both_formulations
@@ -392,7 +566,7 @@ def test_one_far_instance_makes_a_new_bag_positive(formulation, seed):
     assert (milkink.decide(new_bags, w, gamma) > 0).tolist() == (new_y == 1).tolist()
 
 
-# 5. Invariances: changes to the data that leave each bag its score.
+# 6. Invariances: changes to the data that leave each bag its score.
 
 
 def scores(bags, y, formulation):
@@ -440,7 +614,7 @@ def test_the_formulations_coincide_when_negative_bags_are_singletons(seed):
     assert scores(bags, y, 1).tolist() == scores(bags, y, 2).tolist()
 
 
-# 6. Where the paper has no answer, the module gives none.
+# 7. Where the paper has no answer, the module gives none.
 
 BAGS, Y = gaussian_bags(0)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import milkink
 import strategies as gen
-from test_milkink import all_kinks, both_formulations, brute_force, every_pattern, exact_kinks
+from test_milkink import all_kinks, both_formulations, brute_force, exact_kinks
 
 
 @both_formulations
@@ -17,21 +17,6 @@ def test_minimisers_lie_between_two_order_statistics(formulation, data, method):
     t, K = all_kinks(alpha, beta), len(alpha)
     assert brute_force(alpha, beta)[1] == (t[K - 1], t[K])
     assert milkink.solve(alpha, beta, method=method).interval == (t[K - 1], t[K])
-
-
-@both_formulations
-@given(data=st.data(), share=st.fractions(-1, 2))
-def test_the_certificate_accepts_the_minimisers_alone(formulation, data, share):
-    alpha, beta = data.draw(exact_kinks(formulation))
-    _, (low, high) = brute_force(alpha, beta)
-    gamma = low + share * (high - low or 1)
-    assert milkink.certify(alpha, beta, gamma).ok is (low <= gamma <= high)
-
-
-def test_select_equals_scan_on_every_pattern_of_up_to_8_kinks():
-    for pattern in every_pattern():
-        alpha, beta = map(np.array, pattern)
-        assert milkink._select(alpha, beta) == milkink._scan(alpha, beta), pattern
 
 
 def test_select_equals_scan_on_large_arrays():

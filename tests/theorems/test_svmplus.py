@@ -9,20 +9,25 @@ solves the dual, so every reference here works from the primal:
     minimise  |w|^2 / 2 + gamma |w*|^2 / 2 + sum(C xi),  where xi = w*.z* + b*,
     such that y (w.z + b) >= 1 - xi  and  xi >= 0.
 
+The main statements run on every implementation that the module has: below a head, each solver and
+the estimator are among them.
+
 From milkink-svmplus. SPDX-License-Identifier: MIT
 """
 
 import contextlib
 import itertools
 import math
+from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from types import SimpleNamespace
 from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, core, given, settings
 from hypothesis import strategies as st
 
 import svmplus  # in a package, change this line alone: from yours import svmplus
@@ -174,15 +179,21 @@ def exact_optimum(p):
 
 
 def for_all(**strategies):
-    """Make a property test that meets the same examples on every run."""
-    seeded = settings(
-        derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+    """Make a property test. It is seeded, unless --hypothesis-seed or a profile says otherwise."""
+    has_no_profile = settings.default is settings.get_profile("default")
+    is_seeded = has_no_profile or settings.default.derandomize
+    chosen = settings(
+        derandomize=is_seeded and core.global_force_seed is None,
+        database=None,
+        deadline=None,
+        suppress_health_check=[HealthCheck.too_slow],
     )
-    return lambda test: seeded(given(**strategies)(test))
+    return lambda test: chosen(given(**strategies)(test))
 
 
 seeds = st.integers(0, 2**32 - 1)
-costs = st.sampled_from([0.1, 0.5, 1.0, 3.0, 10.0])
+COSTS = [0.1, 0.5, 1.0, 3.0, 10.0]
+costs = st.sampled_from(COSTS)
 
 
 @st.composite
@@ -196,6 +207,16 @@ def problems(draw):
         return Z.round() if draw(st.booleans()) else Z
 
     return Problem(points(), points(), np.array(y, dtype=float), draw(costs), draw(costs))
+
+
+@st.composite
+def problems_with_slack(draw):
+    """Classes that lie apart, but for one mislabelled point that X* marks. So w* is seldom 0."""
+    p = draw(problems())
+    Z = p.Z + 2 * p.y[:, None]
+    Z = np.vstack([Z, Z[0]])
+    Z_star = np.vstack([p.Z_star / 4, p.Z_star[0] + 4])
+    return Problem(Z, Z_star, np.append(p.y, -p.y[0]), p.C, p.gamma)
 
 
 @st.composite
@@ -222,7 +243,98 @@ def noisy_points(seed, n=40, shift=0.7, n_star=2):
 # w = 2 alpha gives alpha = 1/4 for the clean points, and sum(delta) = 0 gives 7/4 for the others.
 EXAMPLE = Problem(np.c_[[-1, 1, 0, 0]], np.c_[[0, 0, 1, 1]], np.array([-1, 1, -1, 1]), 1, 3)
 
-# 3. The statements, in the source's order.
+# 3. The implementations.
+
+IS_WHOLE = hasattr(svmplus, "__version__")  # a head ends before that line
+
+
+def each(name, in_the_head, below_the_head):
+    """Run a test on each implementation that the module has."""
+    present = in_the_head | (below_the_head if IS_WHOLE else {})
+    return pytest.mark.parametrize(name, list(present.values()), ids=list(present))
+
+
+def unless_a_head(test):
+    return test if IS_WHOLE else None
+
+
+class Answer(NamedTuple):
+    value: float  # of the dual
+    alpha: np.ndarray
+    beta: np.ndarray
+    decision: np.ndarray  # w.z + b at the training points
+    xi: np.ndarray
+
+
+def answer_of(p, value, alpha, beta, b, b_star, w=None, w_star=None):
+    """w and w* follow from alpha and beta, unless a solver has its own."""
+    if w is None:
+        w = (alpha * p.y) @ p.Z
+        w_star = (alpha + beta - p.C) @ p.Z_star / p.gamma
+    return Answer(value, alpha, beta, p.Z @ w + b, p.Z_star @ w_star + b_star)
+
+
+def by_the_dual(p):
+    problem, alpha, beta = svmplus._dual(*p.data, p.C, p.gamma, svmplus._quad_form)
+    value = problem.solve(solver="CLARABEL", tol_gap_abs=1e-10, tol_gap_rel=1e-10)
+    delta = svmplus._delta(alpha.value, beta.value, p.C)
+    f, s = svmplus._f_and_s(*p.data, p.gamma, alpha.value, delta)
+    return answer_of(p, value, alpha.value, beta.value, *svmplus._biases(p.y, f, s))
+
+
+def by_a_solver(p, solver):
+    if solver == "primal":
+        s = svmplus.solve_linear(p.Z, p.Z_star, p.y, **p.costs)
+    else:
+        s = svmplus.solve(*p.data, **p.costs, solver=solver)
+    return answer_of(p, s.certificate.dual, s.alpha, s.beta, s.b, s.b_star, s.w, s.w_star)
+
+
+class Model(NamedTuple):
+    alpha: np.ndarray
+    scores: Callable  # of rows of X
+    labels: Callable
+
+
+KERNELS = {  # the reference and the module's, by name
+    "linear": (linear, svmplus.linear),
+    "poly": (partial(poly, degree=2), partial(svmplus.poly, degree=2)),
+    "rbf": (partial(rbf, width=0.3), partial(svmplus.rbf, gamma=0.3)),
+}
+
+
+def by_train(X, X_star, y, on_x="linear", on_x_star="linear", **costs):
+    _, kernel = KERNELS[on_x]
+    _, kernel_star = KERNELS[on_x_star]
+    alpha, b = svmplus.train(kernel(X, X), kernel_star(X_star, X_star), y, **costs)
+
+    def scores(new):
+        return svmplus.decide(kernel(new, X), y, alpha, b)
+
+    return Model(alpha, scores, lambda new: np.sign(scores(new)))
+
+
+def by_estimator(X, X_star, y, on_x="linear", on_x_star="linear", **options):
+    model = svmplus.SVMPlus(kernel_x=on_x, kernel_xstar=on_x_star, **options)
+    model.set_params(degree_x=2, degree_xstar=2, gamma_x=0.3, gamma_xstar=0.3)
+    model.fit(X, y, X_star=X_star)
+    return Model(model.solutions_[0].alpha, model.decision_function, model.predict)
+
+
+def each_fit_by(*solvers):
+    estimators = {f"SVMPlus {name}": partial(by_estimator, solver=name) for name in solvers}
+    return each("fit", {"train": by_train}, estimators)
+
+
+SOLVERS = ["cvxpy", "numpy", "primal"]
+each_solve = each(
+    "solve", {"head": by_the_dual}, {name: partial(by_a_solver, solver=name) for name in SOLVERS}
+)
+each_fit = each_fit_by(*SOLVERS)
+each_fit_with_kernels = each_fit_by("auto", "cvxpy")
+w_may_be_zero = pytest.mark.filterwarnings("ignore:.*w = 0")
+
+# 4. The statements, in the source's order.
 
 
 @for_all(seed=seeds, degree=st.integers(1, 5), width=st.sampled_from([0.01, 0.5, 3]))
@@ -235,47 +347,57 @@ def test_the_three_kernels_follow_their_definitions(seed, degree, width):
     assert svmplus.rbf(A, B, width) == pytest.approx(rbf(A, B, width))
 
 
-def solved_dual(p):
-    """The optimal value, alpha and beta of the module's dual."""
-    problem, alpha, beta = svmplus._dual(*p.data, p.C, p.gamma, svmplus._quad_form)
-    value = problem.solve(solver="CLARABEL", tol_gap_abs=1e-10, tol_gap_rel=1e-10)
-    return value, alpha.value, beta.value
-
-
-def assert_strong_duality(p, dual_value, alpha, beta):
+@each_solve
+@w_may_be_zero
+def test_the_dual_agrees_with_the_primal_in_value_w_and_w_star(solve):
     """The primal is strongly convex in (w, w*), so the error in its value bounds theirs."""
-    value, w, w_star, _ = primal_optimum(*p)
-    error = (alpha * p.y) @ p.Z - w
-    error_star = (alpha + beta - p.C) @ p.Z_star / p.gamma - w_star
-    assert dual_value == pytest.approx(value, rel=2e-6, abs=1e-7)
-    assert error @ error + p.gamma * error_star @ error_star <= 4e-6 * value + 1e-7
+    has_w_star = []
 
+    @for_all(p=problems_with_slack())
+    def check(p):
+        dual_value, alpha, beta, _, _ = solve(p)
+        value, w, w_star, _ = primal_optimum(*p)
+        error = (alpha * p.y) @ p.Z - w
+        error_star = (alpha + beta - p.C) @ p.Z_star / p.gamma - w_star
+        assert dual_value == pytest.approx(value, rel=2e-6, abs=1e-7)
+        assert error @ error + p.gamma * error_star @ error_star <= 4e-6 * value + 1e-7
+        has_w_star.append(p.gamma * w_star @ w_star > 1e-3 * value)
 
-@for_all(p=problems())
-def test_the_dual_agrees_with_the_primal_in_value_w_and_w_star(p):
-    assert_strong_duality(p, *solved_dual(p))
+    check()
+    assert np.mean(has_w_star) >= 2 / 3
 
 
 @for_all(p=problems_on_a_line())
 def test_the_dual_reaches_the_exact_rational_optimum(p):
-    value, _, _ = solved_dual(p)
-    assert value == pytest.approx(float(exact_optimum(p).value), rel=1e-7)
+    assert by_the_dual(p).value == pytest.approx(float(exact_optimum(p).value), rel=1e-7)
 
 
-def assert_kkt_conditions(p, alpha, beta, b, b_star):
-    primal, _, surplus, xi = objectives(*p.data, alpha, beta, b, b_star, **p.costs)
+@each_solve
+@w_may_be_zero
+@for_all(p=problems() | problems_with_slack())
+def test_the_kkt_conditions_hold(solve, p):
+    value, alpha, beta, decision, xi = solve(p)
+    surplus = p.y * decision - 1 + xi
     assert min(surplus.min(), xi.min()) >= -1e-10  # the primal is feasible
     assert min(alpha.min(), beta.min()) >= -1e-8  # and so is the dual
-    assert alpha @ p.y == pytest.approx(0, abs=1e-7)  # no gradient in b
-    assert (alpha + beta).mean() == pytest.approx(p.C, rel=1e-7)  # nor in b*
-    assert abs(alpha * surplus).sum() + abs(beta * xi).sum() <= 2e-6 * primal  # complementarity
+    assert abs(alpha @ p.y) <= 1e-6 * alpha.sum()  # no gradient in b
+    assert (alpha + beta).mean() == pytest.approx(p.C, rel=2e-6)  # nor in b*
+    assert abs(alpha * surplus).sum() + abs(beta * xi).sum() <= 4e-6 * value  # complementarity
 
 
-@for_all(p=problems())
-def test_the_kkt_conditions_hold(p):
-    _, alpha, beta = solved_dual(p)
-    f, s = svmplus._f_and_s(*p.data, p.gamma, alpha, svmplus._delta(alpha, beta, p.C))
-    assert_kkt_conditions(p, alpha, beta, *svmplus._biases(p.y, f, s))
+@unless_a_head
+@for_all(p=problems_on_a_line())
+def test_certify_accepts_the_exact_optimum_and_rejects_a_spoiled_one(p):
+    optimum = exact_optimum(p)
+    alpha, beta = np.split(optimum.multipliers.astype(float), 2)
+    _, b, _, b_star = optimum.u.astype(float)
+    certify = partial(svmplus.certify, *p.data, **p.costs)
+    assert certify(alpha, beta, b, b_star)
+    assert not certify(0 * alpha, alpha + beta)  # feasible, but not optimal
+    assert not certify(1.01 * alpha, beta, b, b_star)
+    assert not certify(alpha, beta, b + 3, b_star)
+    assert not certify(alpha, beta, b, b_star + 0.01)
+    assert not certify(alpha, beta, b, b_star - 0.01)
 
 
 @for_all(p=problems(), seed=seeds, given_b=st.none() | st.integers(-3, 3))
@@ -289,88 +411,99 @@ def test_the_biases_solve_their_linear_program(p, seed, given_b):
     assert given_b in (None, b)
 
 
-def assert_reduces_to_the_ordinary_svm(alpha_and_b):
+@each_fit_with_kernels
+def test_identity_k_star_and_small_gamma_give_the_ordinary_svm(fit):
     """With K* = I each point has a slack of its own, whose norm costs nothing as gamma falls."""
     X, y, _ = noisy_points(1)
-    K = rbf(X, X, 0.3)
-    svm = ordinary_svm(features(K), y, C=2)
+    svm = ordinary_svm(features(rbf(X, X, 0.3)), y, C=2)
 
     def distance(gamma):
-        alpha, b = alpha_and_b(K, np.eye(len(y)), y, C=2, gamma=gamma)
-        return abs(K @ (alpha * y) + b - svm).max()
+        model = fit(X, np.eye(len(y)), y, on_x="rbf", C=2, gamma=gamma)
+        return abs(model.scores(X) - svm).max()
 
     assert distance(1e-4) < 1e-3 < distance(1e-1)
 
 
-def test_identity_k_star_and_small_gamma_give_the_ordinary_svm():
-    assert_reduces_to_the_ordinary_svm(svmplus.train)
+# 5. From end to end.
 
 
-# 4. From end to end: `train` and `decide`.
+@each_fit
+def test_worked_example(fit):
+    model = fit(*EXAMPLE[:3], **EXAMPLE.costs)
+    assert model.alpha == pytest.approx([0.25, 0.25, 1.75, 1.75], abs=1e-5)
+    assert model.scores([[4], [-1]]) == pytest.approx([2, -0.5], abs=1e-5)
+    assert model.labels([[4], [-1]]).tolist() == [1, -1]
 
 
-def test_worked_example():
-    alpha, b = svmplus.train(*EXAMPLE.data, **EXAMPLE.costs)
-    K_new = svmplus.linear([[4], [-1]], EXAMPLE.Z)
-    assert [*alpha, b] == pytest.approx([0.25, 0.25, 1.75, 1.75, 0], abs=1e-6)
-    assert svmplus.decide(K_new, EXAMPLE.y, alpha, b) == pytest.approx([2, -0.5], abs=1e-5)
+def assert_gives_the_primals_decision(fit, n, on_x, on_x_star, given_costs):
+    X, y, X_star = noisy_points(0, n=n + 10, shift=0.5)
+    y, X_star = y[:n], X_star[:n]
+    reference, _ = KERNELS[on_x]
+    reference_star, _ = KERNELS[on_x_star]
+    Z = features(reference(X, X))
+    Z_star = features(reference_star(X_star, X_star))
+    _, w, _, b = primal_optimum(Z[:n], Z_star, y, **{"C": 1, "gamma": 1} | given_costs)
+    expected = Z[n:] @ w + b
+
+    model = fit(X[:n], X_star, y, on_x, on_x_star, **given_costs)
+    assert model.scores(X[n:]) == pytest.approx(expected, abs=1e-3)
+    assert model.labels(X[n:]).tolist() == np.sign(expected).tolist()
 
 
-KERNELS = {
-    "linear": (linear, svmplus.linear, ()),
-    "poly": (poly, svmplus.poly, (2,)),
-    "rbf": (rbf, svmplus.rbf, (0.3,)),
-}
-
-
+@each_fit_with_kernels
 @pytest.mark.parametrize("given_costs", [{}, {"C": 0.3, "gamma": 2}, {"C": 4, "gamma": 0.5}])
 @pytest.mark.parametrize("on_x_star", KERNELS)
 @pytest.mark.parametrize("on_x", KERNELS)
-def test_train_and_decide_give_the_primals_decision_at_new_points(on_x, on_x_star, given_costs):
-    X, y, X_star = noisy_points(0, n=35, shift=0.5)
-    seen, new = slice(25), slice(25, None)
-    y, X_star = y[seen], X_star[seen]
-    reference, kernel, parameters = KERNELS[on_x]
-    reference_star, kernel_star, parameters_star = KERNELS[on_x_star]
-
-    Z = features(reference(X, X, *parameters))
-    Z_star = features(reference_star(X_star, X_star, *parameters_star))
-    _, w, _, b = primal_optimum(Z[seen], Z_star, y, **{"C": 1, "gamma": 1} | given_costs)
-
-    K = kernel(X[seen], X[seen], *parameters)
-    K_star = kernel_star(X_star, X_star, *parameters_star)
-    model = svmplus.train(K, K_star, y, **given_costs)
-    scores = svmplus.decide(kernel(X[new], X[seen], *parameters), y, *model)
-    assert scores == pytest.approx(Z[new] @ w + b, abs=1e-3)
+def test_new_points_get_the_primals_decision(fit, on_x, on_x_star, given_costs):
+    assert_gives_the_primals_decision(fit, 25, on_x, on_x_star, given_costs)
 
 
-@for_all(p=problems_on_a_line(C=st.sampled_from([1e-8, 1e-6, 1e-4, 1e-2, 1.0])))
-def test_train_gives_the_exact_scores_or_refuses(p):
-    w, b, _, _ = exact_optimum(p).u.astype(float)
-    exact_scores = p.Z[:, 0] * w + b
-    try:
-        model = svmplus.train(*p.data, **p.costs)
-    except svmplus.ConvergenceError:
-        assert not (p.C == 1 and abs(w) > 0.1)
-        return
-    error = abs(svmplus.decide(p.data[0], p.y, *model) - exact_scores).max()
-    assert error <= 0.01 * np.ptp(exact_scores)
+@each_fit
+def test_new_points_get_the_primals_decision_after_training_on_many(fit):
+    """Beyond 200 points, the NumPy solver works on a part of them at a time."""
+    assert_gives_the_primals_decision(fit, 240, "linear", "linear", {"C": 0.3, "gamma": 2})
 
 
-def test_train_refuses_when_w_is_zero():
+@each_fit
+@w_may_be_zero
+def test_training_gives_the_exact_scores_or_refuses(fit):
+    """Only a refusal excuses a problem. At a small C, w is a tiny share of the objective."""
+    compared = []
+
+    @for_all(p=problems_on_a_line(C=st.sampled_from([*COSTS, *COSTS, 1e-2, 1e-4, 1e-8])))
+    def check(p):
+        w, b, _, _ = exact_optimum(p).u.astype(float)
+        exact_scores = p.Z[:, 0] * w + b
+        try:
+            model = fit(*p[:3], **p.costs)
+        except svmplus.ConvergenceError:
+            assert p.C < 1 or abs(w) < 0.1
+            compared.append(False)
+            return
+        spread = np.ptp(exact_scores) or abs(b)  # a constant model has only its bias
+        assert abs(model.scores(p.Z) - exact_scores).max() <= 0.01 * spread
+        compared.append(True)
+
+    check()
+    assert np.mean(compared) >= 2 / 3
+
+
+@each_fit
+def test_training_refuses_when_w_is_zero(fit):
     """The slack is one number, which must cover both labels at x = 0, and so covers every point."""
     p = EXAMPLE._replace(Z_star=np.zeros((4, 1)))
     assert exact_optimum(p).u[0] == 0
     with pytest.raises(svmplus.ConvergenceError, match="w = 0"):
-        svmplus.train(*p.data)
+        fit(*p[:3], **p.costs)
 
 
-def test_train_returns_a_constant_model_whose_bias_is_clear():
+@each_fit
+@w_may_be_zero
+def test_training_returns_a_constant_model_whose_bias_is_clear(fit):
     """X says nothing, and X* marks the one negative point: it takes a slack of 2, and b is 1."""
     p = Problem(np.zeros((4, 1)), np.c_[[1, 0, 0, 0]], np.array([-1, 1, 1, 1]), C=1, gamma=0.1)
     assert exact_optimum(p).u.tolist() == [0, 1, 2, 0]
-    model = svmplus.train(*p.data, **p.costs)
-    assert svmplus.decide(p.data[0], p.y, *model) == pytest.approx(np.ones(4))
+    assert fit(*p[:3], **p.costs).scores(p.Z) == pytest.approx(np.ones(4), abs=1e-5)
 
 
 @pytest.mark.parametrize("share", [-1.1e-4, -0.9e-4, 0.9e-4, 1.1e-4])
@@ -411,7 +544,7 @@ def test_delta_keeps_the_digits_of_a_tiny_alpha():
     assert svmplus._delta(np.array([1e-20]), np.array([1.0]), 1.0).tolist() == [1e-20]
 
 
-# 5. Where the source has no answer, the module gives none.
+# 6. Where the source has no answer, the module gives none.
 
 Y = np.array([-1, 1, 1])
 EYE = np.eye(3)

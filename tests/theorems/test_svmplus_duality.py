@@ -1,4 +1,4 @@
-"""The statements of test_svmplus.py hold for the certified solvers and the estimator too."""
+"""What the whole file adds to the statements of test_svmplus.py: slacks, bounds and classes."""
 
 import numpy as np
 import pytest
@@ -11,34 +11,14 @@ each_solver = pytest.mark.parametrize("solver", ["cvxpy", "numpy"])
 
 
 @each_solver
-def test_worked_example(solver):
+def test_the_slack_of_the_worked_example(solver):
     p = paper.EXAMPLE
     model = svmplus.SVMPlus(**p.costs, kernel_x="linear", kernel_xstar="linear", solver=solver)
     (solution,) = model.set_params(keep_slack=True).fit(p.Z, p.y, X_star=p.Z_star).solutions_
-    assert solution.alpha == pytest.approx([0.25, 0.25, 1.75, 1.75], abs=1e-6)
     assert solution.beta == pytest.approx([0, 0, 0, 0], abs=1e-6)
     assert (solution.b, solution.b_star) == pytest.approx((0, 0.5), abs=1e-6)
     assert solution.certificate.primal == pytest.approx(3.5)
-    assert model.decision_function([[4], [-1]]) == pytest.approx([2, -0.5], abs=1e-5)
     assert model.slack([0, 1, 3]) == pytest.approx([0.5, 1, 2], abs=1e-5)
-
-
-@each_solver
-@pytest.mark.filterwarnings("ignore:.*w = 0")
-@given(p=paper.problems())
-def test_each_solver_meets_strong_duality_and_the_kkt_conditions(solver, p):
-    s = svmplus.solve(*p.data, **p.costs, solver=solver)
-    paper.assert_strong_duality(p, s.certificate.dual, s.alpha, s.beta)
-    paper.assert_kkt_conditions(p, s.alpha, s.beta, s.b, s.b_star)
-
-
-@each_solver
-def test_each_solver_reduces_to_the_ordinary_svm(solver):
-    def alpha_and_b(*data, **costs):
-        solution = svmplus.solve(*data, **costs, solver=solver)
-        return solution.alpha, solution.b
-
-    paper.assert_reduces_to_the_ordinary_svm(alpha_and_b)
 
 
 @given(p=paper.problems(), seed=paper.seeds)
