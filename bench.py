@@ -144,6 +144,8 @@ def _accuracy(args: argparse.Namespace) -> _Results:
     settings = svmplus_accuracy.WITH_THETA
     trials = [svmplus_accuracy.trial(task, settings, 10) for task in svmplus_tasks.tasks()]
     results["svmplus_accuracy"] = show(_SVM_TITLE, svmplus_accuracy.comparison(trials))
+    title = "SVM+ untuned: gain over the SVM, and the splits that are over 2 points behind"
+    results["svmplus_untuned"] = show(title, svmplus_accuracy.untuned(trials))
     results["svmplus_grids"] = show("SVM+: what each grid gives", svmplus_accuracy.grids(trials))
     return results
 

@@ -1,4 +1,4 @@
-"""How often MIL-kink is right: as in the paper, and with a normal chosen by cross-validation."""
+"""How often MIL-kink is right, as in the paper and with a tuned normal, beside a baseline."""
 
 from __future__ import annotations
 
@@ -11,6 +11,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 from scipy.sparse.linalg import LinearOperator, cg
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import milkink
 from benchmarks.datasets import DataSet
@@ -18,6 +22,7 @@ from benchmarks.report import Array, Row
 from benchmarks.timing import timed
 
 _INNER_FOLDS = 5
+_Folds = list[tuple[DataSet, DataSet]]  # the training and the test part of each
 
 
 def whitened(bags: Any, y: Array, shrink: float, diagonal: bool) -> Array:
@@ -60,25 +65,60 @@ def tuned(data: DataSet) -> milkink.MILKink:
     return milkink.MILKink(formulation=f + 1, normal=_NORMALS[i]).fit(data.bags, data.y)
 
 
+def _tuned_figures(folds: _Folds) -> Row:
+    correct = 0
+    seconds = []
+    for train, test in folds:
+        model, elapsed = timed(partial(tuned, train))
+        seconds.append(elapsed)
+        correct += _correct(model, test)
+    return {
+        "tuned %": round(100 * correct / sum(len(test.y) for _, test in folds), 1),
+        "tuned ms": round(1000 * float(np.median(seconds))),
+    }
+
+
+def _bag_means(bags: milkink.Bags) -> Any:
+    means = np.vstack([np.ravel(bag.mean(axis=0)) for bag in bags])
+    return scipy.sparse.csr_array(means) if scipy.sparse.issparse(bags[0]) else means
+
+
+def _auc(folds: _Folds, scores: list[Array]) -> float:
+    """In %, over the test bags of all folds together, as one fold may lack a class."""
+    y = np.concatenate([test.y for _, test in folds])
+    return round(100 * float(roc_auc_score(y, np.concatenate(scores))), 1)
+
+
+def _baseline_figures(folds: _Folds) -> Row:
+    """Logistic regression on the standardised mean of each bag."""
+    correct = 0
+    scores = []
+    for train, test in folds:
+        means = _bag_means(train.bags)
+        scaler = StandardScaler(with_mean=not scipy.sparse.issparse(means))
+        model = make_pipeline(scaler, LogisticRegression(max_iter=10_000)).fit(means, train.y)
+        scores.append(model.decision_function(_bag_means(test.bags)))
+        correct += int(np.count_nonzero((scores[-1] > 0) == (test.y > 0)))
+    return {
+        "logistic %": round(100 * correct / sum(map(len, scores)), 1),
+        "logistic AUC": _auc(folds, scores),
+    }
+
+
 def cross_validation(sets: list[DataSet], tune: bool) -> Iterator[Row]:
-    """The paper's experiment. A set's two rows share the figures of the tuned model."""
+    """The paper's experiment. A set's two rows share the figures of the other models."""
     for data in sets:
-        folds, extra = list(data.folds()), {}
-        if tune:
-            runs = [(*timed(partial(tuned, train)), test) for train, test in folds]
-            extra = {
-                "tuned %": round(
-                    100 * sum(_correct(m, test) for m, _, test in runs) / len(data.y), 1
-                ),
-                "tuned ms": round(1000 * float(np.median([seconds for _, seconds, _ in runs]))),
-            }
+        folds = list(data.folds())
+        others = _baseline_figures(folds) | (_tuned_figures(folds) if tune else {})
         for formulation in (1, 2):
-            training, correct, seconds = [], 0, []
+            correct = 0
+            training, scores, seconds = [], [], []
             for train, test in folds:
                 fit = milkink.MILKink(formulation=formulation).fit
                 model, elapsed = timed(partial(fit, train.bags, train.y))
                 seconds.append(elapsed)
                 training.append(model.score(train.bags, train.y))
+                scores.append(model.decision_function(test.bags))
                 correct += _correct(model, test)
             yield {
                 "set": data.name,
@@ -87,6 +127,7 @@ def cross_validation(sets: list[DataSet], tune: bool) -> Iterator[Row]:
                 "correct": correct,
                 "training %": round(100 * float(np.mean(training)), 1),
                 "testing %": round(100 * correct / len(data.y), 1),
+                "AUC": _auc(folds, scores),
                 "ms a fit": round(1000 * float(np.median(seconds)), 2),
-                **extra,
+                **others,
             }

@@ -1,4 +1,4 @@
-"""How often SVM+ is right beside an ordinary SVM, when both are tuned on validation data."""
+"""How often SVM+ is right beside an ordinary SVM, untuned and tuned on validation data."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ from benchmarks.svmplus_tasks import Task
 from benchmarks.timing import timed
 
 _MOST_POINTS = 100  # for training, and as many for validation; a small set gives a third to each
+_BEHIND = 2  # points of accuracy below the SVM's, beyond which a fit counts as behind
 
 
 class Setting(NamedTuple):
@@ -144,6 +145,28 @@ def comparison(trials: list[Trial]) -> Iterator[Row]:
             **_mean_and_error("gain", plain - svm),
             **_mean_and_error("theta gain", with_theta - svm),
             "refused": sum(outcome is None for split in splits for outcome in split.values()),
+        }
+
+
+def _untuned_figures(name: str, splits: list[_Split], theta: float) -> Row:
+    """A refused fit has no accuracy, and counts as behind."""
+    pairs = [(split[Setting(1, 1)], split[Setting(1, 1, theta)]) for split in splits]
+    gains = [ours.test - svm.test for svm, ours in pairs if svm and ours]
+    return {
+        f"{name} gain": round(float(np.mean(gains)), 1) + 0.0 if gains else None,
+        f"{name} behind": len(splits) - sum(gain >= -_BEHIND for gain in gains),
+        f"{name} refused": len(splits) - len(gains),
+    }
+
+
+def untuned(trials: list[Trial]) -> Iterator[Row]:
+    """A row for each task: SVM+ at its defaults and with theta = 2, over the SVM at its own."""
+    for task, splits in trials:
+        yield {
+            "task": task.name,
+            "SVM": round(float(np.mean([tuned(split, [Setting(1, 1)]) for split in splits])), 1),
+            **_untuned_figures("plain", splits, math.inf),
+            **_untuned_figures("theta", splits, 2),
         }
 
 

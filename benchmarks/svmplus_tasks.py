@@ -30,6 +30,7 @@ def _explained_noise() -> Task:
 def tasks() -> list[Task]:
     """Each name gives the data, then X, then X*."""
     cells, benign = datasets.load_breast_cancer(return_X_y=True)
+    is_large = cells[:, [20]] > np.median(cells[:, 20])  # by the worst radius
     images, digits = datasets.load_digits(return_X_y=True)
     coarse = images.reshape(-1, 4, 2, 4, 2).mean(axis=(2, 4)).reshape(-1, 16)
     pair = (digits == 5) | (digits == 8)
@@ -40,6 +41,7 @@ def tasks() -> list[Task]:
     return [
         Task("cancer: means; the rest", cells[:, :10], cells[:, 10:], benign),
         Task("cancer: standard errors; worst", cells[:, 10:20], cells[:, 20:], benign),
+        Task("cancer: means; large or not", cells[:, :10], is_large, benign),
         Task("digits 5 and 8: 4 x 4; 8 x 8", coarse[pair], images[pair], digits[pair]),
         Task("odd digits: top half; bottom half", images[:, :32], images[:, 32:], digits % 2),
         Task("wine 1: four assays; the rest", wines[:, :4], wines[:, 4:], cultivar == 1),

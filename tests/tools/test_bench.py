@@ -1,6 +1,7 @@
 """bench.py: its accuracy figures, its verdicts on made-up times, and its files."""
 
 import json
+import math
 import warnings
 
 import numpy as np
@@ -64,6 +65,41 @@ def test_settings_are_chosen_on_validation_data_alone():
     outcome = svmplus_accuracy._Outcome
     split = {a: outcome(90, 60, 0), b: outcome(80, 99, 0), c: outcome(90, 70, 0), refused: None}
     assert svmplus_accuracy.tuned(split, svmplus_accuracy.SVM) == 65
+
+
+def test_the_untuned_table_counts_a_refused_fit_as_behind():
+    settings = [svmplus_accuracy.Setting(1, 1, theta) for theta in (1, math.inf, 2)]
+    splits = [
+        {
+            setting: accuracy and svmplus_accuracy._Outcome(0, accuracy, 0)
+            for setting, accuracy in zip(settings, accuracies, strict=True)
+        }
+        for accuracies in [(90, 80, 91), (80, 78, 82), (70, None, 67)]
+    ]
+    (row,) = svmplus_accuracy.untuned([svmplus_accuracy.Trial(svmplus_tasks.tasks()[0], splits)])
+    assert list(row.values())[1:] == [80, -6, 2, 1, 0, 1, 0]
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_the_baseline_sees_only_the_mean_of_a_bag(form):
+    """Each bag is the rows a + b and a - b. The class sets a in one set, and b in the other."""
+    y = np.arange(40) // 20
+
+    def figures(a, b):
+        X = np.ravel([a + b, a - b], order="F")[:, None]
+        data = datasets.DataSet("made up", milkink.Bags(form(X), np.arange(80) // 2), y)
+        return milkink_accuracy._baseline_figures(list(data.folds()))
+
+    assert figures(a=1e-6 * y, b=np.ones(40)) == {"logistic %": 100, "logistic AUC": 100}
+    assert figures(a=np.ones(40), b=1.0 * y) == {"logistic %": 50, "logistic AUC": 50}
+
+
+def test_the_auc_ranks_the_test_bags_of_all_folds_together():
+    """The negative bag at 15.5 outranks six positive ones, in 6 of the 100 pairs."""
+    x = np.array([*range(9), 15.5, *range(10, 20)])
+    data = datasets.DataSet("made up", milkink.Bags(x[:, None], np.arange(20)), np.arange(20) // 10)
+    folds = list(data.folds())
+    assert milkink_accuracy._auc(folds, [x[test.bags.ids] for _, test in folds]) == 94
 
 
 def test_the_accuracy_tables_run_at_a_small_size():
