@@ -2,6 +2,8 @@
 
 import doctest
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -29,6 +31,25 @@ def test_examples_in_the_manual(page):
         pytest.importorskip(package)
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
+
+
+@pytest.mark.parametrize(("answer", "status"), [("gamma}", 0), ("-gamma}", 1)])
+def test_the_manuals_pytest_file_passes_a_right_port_and_no_wrong_one(answer, status, tmp_path):
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/oracle.md").read_text("utf-8"), re.S
+    )
+    mine = tmp_path / "test_mine.py"
+    mine.write_text(example.replace("gamma}", answer))
+    command = [sys.executable, "-m", "pytest", "-c", mine.with_name("pytest.ini"), mine]
+    mine.with_name("pytest.ini").touch()
+    run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert run.returncode == status
+    assert ("FAIL: " in run.stdout) == bool(status)
+
+
+@pytest.mark.parametrize("module", [milkink, svmplus])
+def test_a_module_cites_no_page_as_a_copy_has_none_beside_it(module):
+    assert not re.search(r"\w\.md\b", Path(module.__file__).read_text("utf-8"))
 
 
 def test_cited_functions_tests_and_files_exist():
