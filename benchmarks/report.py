@@ -12,6 +12,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 import milkink
@@ -82,4 +83,4 @@ def check_writable(path: Path) -> None:
 
 def write_json(results: dict[str, list[Row]], path: Path) -> None:
     report = {"format": _JSON_FORMAT, "machine": _machine(), "results": results}
-    path.write_text(json.dumps(report, indent=1) + "\n")
+    path.write_text(json.dumps(report, indent=1, default=np.generic.item) + "\n")

@@ -31,6 +31,7 @@ from benchmarks import (
     svmplus_tasks,
     timing,
 )
+from benchmarks.report import write_json
 
 N = np.array([1e4, 3e4, 1e5, 3e5, 1e6])
 
@@ -300,6 +301,13 @@ def test_bad_files_get_one_line_before_any_work(arguments, message, tmp_path, mo
     out, err = capsys.readouterr()
     assert (out, err.count("\n")) == ("", 1)
     assert message in err
+
+
+def test_numpy_figures_are_saved_as_plain_numbers(tmp_path):
+    row = {"count": np.int64(3), "share": np.float32(0.5), "ok": np.True_}
+    write_json({"table": [row]}, tmp_path / "out.json")
+    saved = json.loads((tmp_path / "out.json").read_text())
+    assert saved["results"] == {"table": [{"count": 3, "share": 0.5, "ok": True}]}
 
 
 def test_a_refused_run_leaves_the_json_path_as_it_was(tmp_path):
