@@ -34,7 +34,8 @@ def test_examples_in_the_manual(page):
 
 
 @pytest.mark.parametrize(("answer", "status"), [("gamma}", 0), ("-gamma}", 1)])
-def test_the_manuals_pytest_file_passes_a_right_port_and_no_wrong_one(answer, status, tmp_path):
+def test_the_manuals_pytest_file_judges_a_port(answer, status, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # a user's run has none of our options
     (example,) = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/oracle.md").read_text("utf-8"), re.S
     )
