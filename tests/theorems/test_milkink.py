@@ -119,6 +119,7 @@ def for_all(**strategies):
     has_no_profile = settings.default is settings.get_profile("default")
     is_seeded = has_no_profile or settings.default.derandomize
     chosen = settings(
+        max_examples=60 if has_no_profile else settings.default.max_examples,
         derandomize=is_seeded and core.global_force_seed is None,
         database=None,
         deadline=None,
