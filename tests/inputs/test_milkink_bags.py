@@ -94,7 +94,8 @@ def test_memory_maps_are_closed_as_they_go(tmp_path):
     maps, most = [], []
 
     def load(i):
-        maps.append(weakref.ref(bag := np.load(tmp_path / f"{i}.npy", mmap_mode="r")))
+        bag = np.load(tmp_path / f"{i}.npy", mmap_mode="r")
+        maps.append(weakref.ref(bag))
         most.append(sum(ref() is not None for ref in maps))
         return bag
 

@@ -105,7 +105,8 @@ def test_solve_linear_returns_biases_about_the_given_origin():
 
 
 def mapped(A, folder):
-    np.save(path := folder / f"{A.shape[1]}.npy", A)
+    path = folder / f"{A.shape[1]}.npy"
+    np.save(path, A)
     return np.load(path, mmap_mode="r")
 
 

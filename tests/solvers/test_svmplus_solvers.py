@@ -136,7 +136,8 @@ def test_a_loose_tol_stops_the_working_set_and_clarabel_early():
 
 def test_working_set_keeps_a_class_of_one_point():
     data = *standardised(2, n=300)[:2], np.where(np.arange(306) == 100, 1, -1)
-    assert_optimal(data, solution := svmplus.solve(*data, solver="numpy"), 1, 1)
+    solution = svmplus.solve(*data, solver="numpy")
+    assert_optimal(data, solution, 1, 1)
     assert gen.path(solution, 1) == "working set"
 
 
