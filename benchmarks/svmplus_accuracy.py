@@ -124,10 +124,13 @@ def tuned(split: _Split, settings: list[Setting]) -> float:
     return float(np.mean([outcome.test for outcome in outcomes if outcome.validation == best]))
 
 
+def _mean(values: Any) -> float:
+    return round(float(np.mean(values)), 1) + 0.0  # so that -0.0 shows as 0
+
+
 def _mean_and_error(name: str, values: Any) -> Row:
     error = np.std(values, ddof=1) / len(values) ** 0.5
-    mean = round(float(np.mean(values)), 1) + 0.0  # so that -0.0 shows as 0
-    return {name: mean, f"{name} se": round(float(error), 1)}
+    return {name: _mean(values), f"{name} se": round(float(error), 1)}
 
 
 def comparison(trials: list[Trial]) -> Iterator[Row]:
@@ -153,7 +156,7 @@ def _untuned_figures(name: str, splits: list[_Split], theta: float) -> Row:
     pairs = [(split[Setting(1, 1)], split[Setting(1, 1, theta)]) for split in splits]
     gains = [ours.test - svm.test for svm, ours in pairs if svm and ours]
     return {
-        f"{name} gain": round(float(np.mean(gains)), 1) + 0.0 if gains else None,
+        f"{name} gain": _mean(gains) if gains else None,
         f"{name} behind": len(splits) - sum(gain >= -_BEHIND for gain in gains),
         f"{name} refused": len(splits) - len(gains),
     }
@@ -164,7 +167,7 @@ def untuned(trials: list[Trial]) -> Iterator[Row]:
     for task, splits in trials:
         yield {
             "task": task.name,
-            "SVM": round(float(np.mean([tuned(split, [Setting(1, 1)]) for split in splits])), 1),
+            "SVM": _mean([tuned(split, [Setting(1, 1)]) for split in splits]),
             **_untuned_figures("plain", splits, math.inf),
             **_untuned_figures("theta", splits, 2),
         }
@@ -181,8 +184,8 @@ def grids(trials: list[Trial]) -> Iterator[Row]:
         yield {
             "grid": name,
             "settings": len(settings),
-            "real tasks": round(float(accuracies.mean()), 1),
+            "real tasks": _mean(accuracies),
             **_mean_and_error("gain", accuracies - svm),
-            "synthetic": round(float(np.mean([tuned(split, settings) for split in made_up])), 1),
+            "synthetic": _mean([tuned(split, settings) for split in made_up]),
             "seconds": round(float(np.mean(times)), 2),
         }

@@ -39,6 +39,10 @@ def bags(p: Problem) -> milkink.Bags:
     return milkink.Bags(p["X"], np.repeat(np.arange(len(p["y"])), p["sizes"]))
 
 
+def our_normal(p: Problem) -> Array:
+    return milkink.barycenter_normal(bags(p), p["y"], M=p["M"])
+
+
 def options(p: Problem) -> list[str]:
     return [f"formulation {p['formulation']}"]
 
@@ -207,11 +211,10 @@ def _family(
     while count:
         try:
             p = draw(rng)
-            data = bags(p)
-            w = milkink.barycenter_normal(data, p["y"], M=p["M"])
+            w = our_normal(p)
         except ValueError:  # the barycenters coincide
             continue
-        alpha, beta = milkink.kinks(data, p["y"], w)
+        alpha, beta = milkink.kinks(bags(p), p["y"], w)
         if wanted(alpha, -beta):
             count -= 1
             yield from (Case(name, p | {"formulation": f}) for f in (1, 2))

@@ -13,7 +13,7 @@ from numpy.random import RandomState
 
 import milkink
 from conformance import draws
-from conformance.milkink_cases import bags, dimensions, problem
+from conformance.milkink_cases import bags, dimensions, our_normal, problem
 from conformance.problems import Case, Problem, by_size
 from conformance.protocol import Array
 
@@ -63,7 +63,7 @@ def _draw(rng: RandomState) -> Problem:
 
 def _overlaps(p: Problem) -> bool:
     try:
-        w = milkink.barycenter_normal(bags(p), p["y"], M=p["M"])
+        w = our_normal(p)
     except ValueError:  # the barycenters coincide
         return False
     alpha, beta = milkink.kinks(bags(p), p["y"], w, formulation=p["formulation"])

@@ -10,7 +10,7 @@ import numpy as np
 
 import milkink
 from conformance.hints import Answered, Cause, Evidence, Hint, Trait, only_cause, shared_trait
-from conformance.milkink_cases import bags
+from conformance.milkink_cases import our_normal
 from conformance.milkink_judge import (
     Kinks,
     allowed_error,
@@ -75,7 +75,7 @@ def _explained_by(variant: Callable[[Problem, Record], Kinks], text: str) -> tup
 
 
 def _has_zeroed_entries(p: Problem, a: Record, tol: float) -> bool:
-    w = milkink.barycenter_normal(bags(p), p["y"], M=p["M"])
+    w = our_normal(p)
     return not wrong_normal(p, a["w"], tol, np.where(a["w"] == 0, 0, w))
 
 
@@ -117,7 +117,7 @@ _CAUSES = (
 
 
 def _our_kinks(p: Problem) -> Kinks:
-    return own_kinks(p, {"w": milkink.barycenter_normal(bags(p), p["y"], M=p["M"])})
+    return own_kinks(p, {"w": our_normal(p)})
 
 
 def _has_ties(p: Problem) -> bool:
@@ -142,7 +142,7 @@ _TRAITS = {  # for each stage, those that can bear on it
 
 
 def _error_of_w(p: Problem, a: Record) -> float:
-    w = milkink.barycenter_normal(bags(p), p["y"], M=p["M"])
+    w = our_normal(p)
     return float(np.linalg.norm(a["w"] - w) / np.linalg.norm(w))
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 import milkink
 from conformance.faults import Fault, differs, miscounted, shown
-from conformance.milkink_cases import bags
+from conformance.milkink_cases import bags, our_normal
 from conformance.problems import Problem
 from conformance.protocol import Array, Record
 
@@ -30,13 +30,13 @@ def validate(p: Problem) -> None:
         raise ValueError("sizes must give 1 or more rows for each label, and add up to those of X")
     if set(p["y"].tolist()) != {-1, 1}:
         raise ValueError("y must hold both -1 and 1 and nothing else")
-    w = milkink.barycenter_normal(bags(p), p["y"], M=p["M"])
+    w = our_normal(p)
     milkink.kinks(bags(p), p["y"], w, formulation=p["formulation"])
 
 
 def wrong_normal(p: Problem, w: Array, tol: float, expected: Array | None = None) -> Fault | None:
     if expected is None:
-        expected = milkink.barycenter_normal(bags(p), p["y"], M=p["M"])
+        expected = our_normal(p)
     allowed = (_ROUNDING * len(p["X"]) + tol) * p["M"] * abs(p["X"]).max(axis=0)
     return differs("normal", "w", expected, w, allowed)
 

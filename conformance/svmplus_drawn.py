@@ -57,8 +57,7 @@ def _draw(rng: RandomState) -> Problem:
 
 def _cost(p: Problem) -> float:
     """How far multipliers of the size of C can move the decision values and the slacks."""
-    K = svmplus_judge.gram(p, "x", p["X"], p["X"])
-    K_star = svmplus_judge.gram(p, "xstar", p["X_star"], p["X_star"])
+    K, K_star = svmplus_judge.training_grams(p)
     spread = variance(K) + variance(K_star) / p["gamma"]
     return float(p["C"] * len(K) * spread)
 

@@ -11,11 +11,11 @@ from conformance.hints import Cause, Evidence, Hint, Trait, only_cause, shared_t
 from conformance.problems import Problem
 from conformance.protocol import Array, Record
 from conformance.svmplus_cases import KERNELS
+from conformance.svmplus_fair import USUAL_GAP
 from conformance.svmplus_judge import Reference, gram, judge, reference, wrong_decisions
 
 _STAGE = "decision values"
 _EARLY = 10  # times tol, within which a solver may simply have stopped early
-_USUAL_GAP = 1e-6  # CVXOPT's, as a share of the objective that it is given
 _ROWS_FOR_A_SHIFT = 5  # fewer test rows may be off by the same amount by chance
 _LEEWAY = 0.1  # a misread problem may be too ill-conditioned for the port's solver
 _RARE = 0.05  # a class's share of the points
@@ -126,7 +126,7 @@ def _error_of_an_expanded_dual(p: Problem) -> float:
     that is measured against it. The decision values are off by a few times the root of that gap.
     """
     constant = p["C"] ** 2 * gram(p, "xstar", p["X_star"], p["X_star"]).sum() / (2 * p["gamma"])
-    return float(5 * np.sqrt(_USUAL_GAP * constant / reference(p).solution.certificate.primal))
+    return float(5 * np.sqrt(USUAL_GAP * constant / reference(p).solution.certificate.primal))
 
 
 def _is_within(p: Problem, a: Record, tol: float) -> bool:

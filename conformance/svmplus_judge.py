@@ -116,9 +116,13 @@ def gram(p: Problem, side: str, A: Array, B: Array) -> Array:
     return svmplus.gram(A, B, kernel=kernel, degree=p[f"degree_{side}"], gamma=p[f"gamma_{side}"])
 
 
+def training_grams(p: Problem) -> tuple[Array, Array]:
+    """K and K*."""
+    return gram(p, "x", p["X"], p["X"]), gram(p, "xstar", p["X_star"], p["X_star"])
+
+
 def _certificate(p: Problem, a: Record, tol: float) -> svmplus.Certificate:
-    K = gram(p, "x", p["X"], p["X"])
-    K_star = gram(p, "xstar", p["X_star"], p["X_star"])
+    K, K_star = training_grams(p)
     b, b_star = (a[name].item() if name in a else None for name in ("b", "b_star"))
     answer = a["alpha"], a["beta"], b, b_star
     return svmplus.certify(K, K_star, p["y"], *answer, C=p["C"], gamma=p["gamma"], tol=tol)
