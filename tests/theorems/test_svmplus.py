@@ -383,7 +383,10 @@ def test_the_kkt_conditions_hold(solve, p):
     assert min(alpha.min(), beta.min()) >= -1e-8  # and so is the dual
     assert abs(alpha @ p.y) <= 1e-6 * alpha.sum()  # no gradient in b
     assert (alpha + beta).mean() == pytest.approx(p.C, rel=2e-6)  # nor in b*
-    assert abs(alpha * surplus).sum() + abs(beta * xi).sum() <= 4e-6 * value  # complementarity
+    assert abs(alpha * surplus).sum() + abs(beta * xi).sum() <= 2e-6 * value  # complementarity
+    if solve is by_the_dual:  # which runs far beyond the tol that the solvers certify
+        assert alpha @ p.y == pytest.approx(0, abs=1e-7)
+        assert (alpha + beta).mean() == pytest.approx(p.C, rel=1e-7)
 
 
 @unless_a_head
