@@ -14,12 +14,13 @@ def load(name):
     return pickle.loads((Path(__file__).parents[1] / "data" / f"{name}.pickle").read_bytes())
 
 
-def as_it_was(stored, then):
+def as_it_was(stored, then, keep_slack=False):
     """The model, once it has given what it gave when the file was written."""
     model = then["model"]
     np.testing.assert_allclose(model.decision_function(stored["X"]), then["decision"], atol=1e-11)
-    np.testing.assert_allclose(model.slack(stored["X_star"]), then["slack"], atol=1e-11)
-    assert model.get_params()["keep_slack"] is False
+    if then["slack"] is not None:
+        np.testing.assert_allclose(model.slack(stored["X_star"]), then["slack"], atol=1e-11)
+    assert model.get_params()["keep_slack"] is keep_slack
     assert model.support_.tolist() == then["support"].tolist()
     assert str(model.solutions_[0].certificate) == then["certificate"]
     return model
@@ -143,9 +144,10 @@ def test_svmplus_of_the_fourth_format(name, solver):
     assert list(getattr(model, "feature_names_in_", [])) == list("pqr") * (name == "named columns")
 
 
-def test_the_requests_of_the_fourth_format():
+@pytest.mark.parametrize("name", ["models-fa631a6", "models-f9e0db5"])
+def test_the_requests_of_the_fourth_and_fifth_formats(name):
     base = pytest.importorskip("sklearn.base")
-    model = load("models-fa631a6")["svmplus"]["requests"]["model"]
+    model = load(name)["svmplus"]["requests"]["model"]
     routing = base.clone(model).get_metadata_routing()
     assert routing.fit.requests == {"X_star": "biopsy", "sample_weight": False}
     assert routing.score.requests == {"sample_weight": None}
@@ -158,3 +160,31 @@ def test_milkink_and_bags_of_the_fourth_format():
     np.testing.assert_allclose(model.decision_function(bags), decision)
     assert (model.M, model.feature_names_in_.tolist()) == (1e6, list("pqr"))
     assert bags.labels(pd.Series(stored["y"], range(100, 124))).tolist() == [0, 1] * 4
+
+
+@pytest.mark.parametrize(
+    ("name", "keep_slack"),
+    [("named columns", False), ("primal", False), ("kept slack", True), ("several classes", True)],
+)
+def test_svmplus_of_the_fifth_format(name, keep_slack):
+    stored = pickle.loads(pickle.dumps(load("models-f9e0db5")))
+    model = as_it_was(stored, stored["svmplus"][name], keep_slack)
+    assert hasattr(model, "feature_names_in_") is (name in ("named columns", "kept slack"))
+    if not keep_slack:
+        with pytest.raises(ValueError, match="keep_slack=True"):
+            model.slack(stored["X_star"])
+
+
+def test_a_constant_model_of_the_fifth_format_is_not_rounded():
+    stored = load("models-f9e0db5")
+    then = stored["svmplus"]["constant"]
+    noise = then["model"].decision_function(stored["X"]) + 1
+    assert 0 < abs(noise).max() < 1e-6
+    np.testing.assert_allclose(noise, then["decision"] + 1, atol=1e-15)
+
+
+def test_milkink_on_small_features_of_the_fifth_format_keeps_its_scale():
+    model, bags, decision = load("models-f9e0db5")["milkink"].values()
+    np.testing.assert_allclose(model.decision_function(bags), decision)
+    assert (model.M, model.feature_names_in_.tolist()) == (None, list("pqr"))
+    assert bags.ids.tolist() == list(range(8))
