@@ -109,7 +109,7 @@ def _split(task: Task, settings: list[Setting], seed: int) -> _Split:
 def trial(task: Task, settings: list[Setting], splits: int) -> Trial:
     """Fit every setting on every split."""
     with threadpool_limits(1), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*its bias decides")  # validation judges such a model
+        warnings.filterwarnings("ignore", "w = 0")  # validation judges such a model
         return Trial(task, [_split(task, settings, seed) for seed in range(splits)])
 
 

@@ -39,7 +39,7 @@ def certified_share(seeds: int = 6) -> Iterator[Row]:
                 K_star = svmplus.gram(X_star, X_star, kernel=kernel_star, gamma=1 / 3)
                 for C, gamma in grid:
                     with warnings.catch_warnings(), contextlib.suppress(svmplus.ConvergenceError):
-                        warnings.filterwarnings("ignore", ".*w = 0")
+                        warnings.filterwarnings("ignore", "w = 0")
                         svmplus.solve(K, K_star, y, C=C, gamma=gamma, solver=solver)
                         certified += 1
             row[kernel] = round(100 * certified / (seeds * len(grid)), 1)

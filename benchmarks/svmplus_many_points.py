@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Iterator
 
 from sklearn.datasets import make_classification
@@ -33,10 +34,8 @@ def accuracies(sizes: tuple[int, ...] = (1000, 5000, 20_000)) -> Iterator[Row]:
         row: Row = {"points": points, "LinearSVC": round(100 * svm.score(Z[_TEST], y[_TEST]), 1)}
         for theta in (2, 10, math.inf):
             model = svmplus.SVMPlus(theta=theta, kernel_x="linear", kernel_xstar="linear")
-            try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "w = 0")  # the accuracy shows it
                 model.fit(Z[:points], y[:points], X_star=Z_star[:points])
-            except svmplus.ConvergenceError:
-                row[f"theta = {theta}"] = "refused"
-            else:
-                row[f"theta = {theta}"] = round(100 * model.score(Z[_TEST], y[_TEST]), 1)
+            row[f"theta = {theta}"] = round(100 * model.score(Z[_TEST], y[_TEST]), 1)
         yield row

@@ -81,7 +81,7 @@ def _certified(X: Array, X_star: Array, y: Array) -> int:
     count = 0
     for C, gamma in itertools.product([1e-3, 0.1, 10, 1e3], repeat=2):
         with warnings.catch_warnings(), contextlib.suppress(svmplus.ConvergenceError):
-            warnings.filterwarnings("ignore", ".*w = 0")
+            warnings.filterwarnings("ignore", "w = 0")
             count += svmplus.solve_linear(X, X_star, y, C=C, gamma=gamma).certificate.ok
     return count
 

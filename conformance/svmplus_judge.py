@@ -55,16 +55,12 @@ def _solved(p: Problem, changes: Record) -> tuple[svmplus.Solution, Array]:
     """The optimum, and its decision values at the training rows and then the test rows."""
     rows = np.vstack([p["X"], p["X_test"]])
     estimator = model(p).set_params(**changes)
-    try:
-        estimator.fit(p["X"], p["y"], X_star=p["X_star"])
-    except svmplus.ConvergenceError:  # fit refuses w = 0, for which solve still has the optimum
-        posed = p | changes
-        K = gram(posed, "x", rows, p["X"])
-        K_star = gram(posed, "xstar", p["X_star"], p["X_star"])
-        costs = {name: getattr(estimator, name) for name in ("C", "gamma", "theta")}
-        solution = svmplus.solve(K[: len(K_star)], K_star, p["y"], **costs)
-        return solution, svmplus.decide(K, p["y"], solution.alpha, solution.b)
-    return estimator.solutions_[0], estimator.decision_function(rows)
+    estimator.fit(p["X"], p["y"], X_star=p["X_star"])
+    if estimator.kernel_x == "linear":
+        f = rows @ estimator.coef_[0]
+    else:
+        f = gram(p | changes, "x", rows, estimator.support_vectors_) @ estimator.dual_coef_[0]
+    return estimator.solutions_[0], f + estimator.intercept_  # not rounded where w = 0
 
 
 @functools.cache

@@ -81,7 +81,7 @@ def test_no_false_accept_at_a_finite_theta():
     assert sum(at_a_cap) >= 5
 
 
-@pytest.mark.filterwarnings("ignore:.*w = 0")
+@pytest.mark.filterwarnings("ignore:w = 0")
 def test_what_a_solver_returns_is_the_exact_optimum():
     solved = Counter()
 
@@ -120,7 +120,7 @@ def test_a_gram_matrix_that_was_centred_afterwards_is_accepted():
     assert svmplus.solve(H @ np.outer(x, x) @ H, np.eye(41), np.sign(x - 2)).certificate
 
 
-@pytest.mark.filterwarnings("ignore:.*w = 0")
+@pytest.mark.filterwarnings("ignore:w = 0")
 @given(problems(), seeds, st.sampled_from([1, 1.5, np.inf]))
 def test_the_dual_is_a_lower_bound_at_any_point(p, seed, theta):
     optimum = svmplus.solve(*p.data, **p.costs, theta=theta, solver="numpy")

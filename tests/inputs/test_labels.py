@@ -108,36 +108,67 @@ def labelled(values, index):
 EYE = np.eye(30)
 
 
-@pytest.mark.parametrize("index", [SHUFFLED, range(1, 31), [*range(29), 99], IDS.astype(str)])
-@pytest.mark.parametrize(
-    ("call", "name", "values"),
-    [
-        (lambda A, y: fit(A, y), "y", Y),
-        (lambda A, X_star: fit(A, X_star=X_star), "X_star", X_STAR),
-        (lambda A, weights: fit(A, sample_weight=weights), "sample_weight", IDS + 1),
-        (lambda A, y: fit(y=y, X_star=A), "y", Y),
-        (lambda A, C: SVMPlus(C=C).fit(A, Y, X_star=X_STAR), "C", IDS + 1),
-        (lambda A, y: fit().score(A, y), "y", Y),
-        (lambda A, C: solve_linear(A, X_STAR, Y, C=C), "C", IDS + 1),
-        (lambda A, y: solve(A @ A.T, EYE, y), "y", Y),
-        (lambda A, beta: certify(EYE, EYE, Y, A[0], beta), "beta", IDS),
-        (lambda A, ids: Bags(A, ids), "ids", IDS),
-        (lambda A, y: Bags(A, IDS).labels(y), "row_labels", Y),
-        (lambda A, y: Bags(X, A[0]).labels(y), "row_labels", Y),
-        (lambda A, y: Bags(A, IDS)[::-1].labels(y), "row_labels", Y),
-        (lambda A, y: MILKink().fit(Bags(X, IDS), y), "y", Y),
-        (lambda A, y: MILKink().fit(pd.Series(list(X[:, None])), y), "y", Y),
-        (lambda A, y: MILKink().fit(X[:, None], Y).score(Bags(X, IDS), y), "y", Y),
-        (lambda A, mask: Bags(X, IDS)[mask], "mask", Y > 0),
-        (lambda A, values: Bags(X, IDS).to_rows(values), "values", Y),
-    ],
-)
-def test_an_index_must_equal_the_other_and_an_array_has_none(call, name, values, index):
-    remedies = rf"use {name}\.loc\[\w+\.(index|ids)\], or use \.to_numpy\(\)"
-    with pytest.raises(ValueError, match=f"^{name} has the label .*; {remedies}"):
-        call(pd.DataFrame(X), labelled(values, index))
+BESIDE_X = [
+    (lambda A, y: fit(A, y).decision_function(X), "y", Y),
+    (lambda A, X_star: fit(A, X_star=X_star).decision_function(X), "X_star", X_STAR),
+    (lambda A, weights: fit(A, sample_weight=weights).intercept_, "sample_weight", IDS + 1),
+    (lambda A, C: SVMPlus(C=C).fit(A, Y, X_star=X_STAR).intercept_, "C", IDS + 1),
+    (lambda A, y: fit().score(A, y), "y", Y),
+    (lambda A, C: solve_linear(A, X_STAR, Y, C=C).w, "C", IDS + 1),
+    (lambda A, ids: Bags(A, ids).ids, "ids", IDS),
+    (lambda A, y: Bags(A, IDS).labels(y), "row_labels", Y),
+    (lambda A, y: Bags(X, A[0]).labels(y), "row_labels", Y),
+    (lambda A, y: Bags(A, IDS)[::-1].labels(y), "row_labels", Y),
+]
+BESIDE_ANOTHER = [
+    (lambda A, y: fit(y=y, X_star=A), "y", Y),
+    (lambda A, y: fit(A, y, X_star=A), "y", Y),
+    (lambda A, y: solve(A @ A.T, EYE, y), "y", Y),
+    (lambda A, beta: certify(EYE, EYE, Y, A[0], beta), "beta", IDS),
+    (lambda A, y: MILKink().fit(Bags(X, IDS), y), "y", Y),
+    (lambda A, y: MILKink().fit(pd.Series(list(X[:, None])), y), "y", Y),
+    (lambda A, y: MILKink().fit(X[:, None], Y).score(Bags(X, IDS), y), "y", Y),
+    (lambda A, mask: Bags(X, IDS)[mask], "mask", Y > 0),
+    (lambda A, values: Bags(X, IDS).to_rows(values), "values", Y),
+]
+OTHER_LABELS = [range(1, 31), [*range(29), 99], IDS // 2, IDS.astype(str)]
+
+
+def refusal(name):
+    in_order = rf"if the rows are already in the same order, use {name}\.to_numpy\(\)"
+    by_label = rf"if they are to be matched by label, use {name}\.loc\[\w+\.(index|ids)\]"
+    return pytest.raises(ValueError, match=f"^{name} has the label .*; {in_order}, and {by_label}")
+
+
+@pytest.mark.parametrize(("call", "name", "values"), BESIDE_X + BESIDE_ANOTHER)
+def test_an_index_must_be_in_the_others_order_and_an_array_has_none(call, name, values):
+    with refusal(name):
+        call(pd.DataFrame(X), labelled(values, SHUFFLED))
     call(pd.DataFrame(X), labelled(values, IDS.astype(float)))
     call(pd.DataFrame(X), values)
+
+
+@pytest.mark.parametrize(("call", "name", "values"), BESIDE_X)
+def test_an_x_that_is_numbered_from_0_goes_by_position_beside_other_labels(call, name, values):
+    A = pd.DataFrame(X)
+    for index in OTHER_LABELS:
+        np.testing.assert_array_equal(call(A, labelled(values, index)), call(A, values))
+        with refusal(name):
+            call(pd.DataFrame(X, index=IDS + 100), labelled(values, index))
+
+
+@pytest.mark.parametrize(("call", "name", "values"), BESIDE_ANOTHER)
+def test_no_other_index_is_ever_ignored(call, name, values):
+    for index in OTHER_LABELS:
+        with refusal(name):
+            call(pd.DataFrame(X), labelled(values, index))
+
+
+def test_the_index_of_the_ids_stands_in_for_one_that_x_lost():
+    bags = Bags(pd.DataFrame(X), labelled(IDS, IDS + 100))
+    assert bags.labels(labelled(Y, IDS + 100)).tolist() == Y.tolist()
+    with refusal("row_labels"):
+        bags.labels(labelled(Y, SHUFFLED + 100))
 
 
 @pytest.mark.parametrize(

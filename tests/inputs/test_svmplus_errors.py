@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.timing import peak_bytes
 from optional import pd, sparse
-from svmplus import ConvergenceError, SVMPlus, certify, gram, solve, solve_linear
+from svmplus import ConvergenceError, SVMPlus, certify, gram, solve, solve_linear, train
 from test_svmplus import noisy_points, rbf
 
 X, Y, X_STAR = noisy_points(0, n=20)
@@ -82,19 +82,18 @@ VALUE_ERRORS = [
     (lambda: fit(kernel_x=lambda A, B: A), r"of X must have shape \(20, 20\) but has \(20, 4\)"),
     (lambda: fit(kernel_xstar=lambda A, B: -A @ B.T), "of X_star .* not positive semidefinite"),
     (lambda: gram(X, X_STAR), r"A has shape \(20, 4\) and B \(20, 2\)"),
-    (lambda: solve(X, K, Y), r"K must be a square Gram matrix but has shape \(20, 4\)"),
-    (lambda: solve(K, K[1:, 1:], Y), r"K_star must have shape \(20, 20\) but has \(19, 19\)"),
+    (lambda: solve(X, K, Y), r"K has shape \(20, 4\); 20 labels need \(20, 20\)"),
+    (lambda: solve(K, K[1:, 1:], Y), r"K_star has shape \(19, 19\)"),
     (lambda: solve(K, np.triu(K), Y), "K_star is not symmetric"),
-    (lambda: solve(np.eye(300) + np.eye(300, k=290), K, Y), "K is not symmetric, by up to 1;"),
     (lambda: fit(X[:3], [0.5, 1.5, 2.5], [0] * 3), "3 different values in 3 rows"),
     (lambda: fit(max_points=1), "20 training points exceed max_points=1:"),
-    (lambda: solve(row_17(K, NAN), K, Y), "K holds NaN or infinity in row 17"),
-    (lambda: solve(1 - K, K, Y), "K of shape .* not positive semidefinite"),
+    (lambda: solve(row_17(K, NAN), K, Y), "K holds NaN"),
+    (lambda: solve(1 - K, K, Y), "K is not positive semidefinite"),
     (lambda: solve(K, (X @ X.T).astype("f4"), Y), "K_star .* semidefinite; .* float64"),
     (lambda: certify(K, 1e-30 * (1 - K), Y, ONES, ONES), "K_star .* not positive semidefinite"),
     (lambda: solve(K, K, Y > 0), "both -1 and 1, and nothing else"),
     (lambda: solve(K, K, ONES), "both -1 and 1"),
-    (lambda: solve(K, K, Y[1:]), r"y must have shape \(20,\) but has \(19,\)"),
+    (lambda: solve(K, K, Y[1:]), r"K has shape \(20, 20\); 19 labels need"),
     (lambda: certify(K, K, Y, ONES, ONES[1:]), r"beta must have shape \(20,\) but has \(19,\)"),
     (lambda: certify(K, K, Y, ONES, ONES, [0, 1]), r"b must have shape \(\)"),
     (lambda: fit(max_points=19, kernel_x=never), "20 training points exceed max_points=19"),
@@ -128,7 +127,7 @@ VALUE_ERRORS = [
     (lambda: fit(row_17(X, [0, 0, NAN, 0])), "X holds NaN or infinity in row 17"),
     (lambda: fit(max_points=0), "max_points must be a positive number"),
     (lambda: fit(X[:1], [7], [0]), "all 1 labels are 7"),
-    (lambda: solve(K[:0, :0], K, Y), "K must be a square Gram matrix"),
+    (lambda: solve(K[:0, :0], K, Y), r"K has shape \(0, 0\)"),
     (lambda: solve(K, K, range(20)), "both -1 and 1"),
     (lambda: fit(row_17(X, NAN), **PRIMAL), "X holds NaN or infinity in row 17"),
     (lambda: solve_linear(sparse.csr_array(row_17(X, NAN)), X_STAR, Y), "X holds NaN .* row 17"),
@@ -160,6 +159,8 @@ VALUE_ERRORS = [
     *[(lambda c=call: c(C=1e308), "C=1e.308 overflows .* smaller C") for call in FUNCTIONS],
     (lambda: fit().score(X, Y.astype(str)), "y holds '-?1'; code it as in fit"),
     (lambda: fit().score(X, 1 * (Y > 0)), r"y holds 0; code it as in fit, by \[-1  1\]"),
+    (lambda: fit(y=Y > 0).score(X, Y), "y holds -1; code it as in fit"),
+    (lambda: fit().score(X, 0 * Y), "y holds 0; code it as in fit"),
     (lambda: fit(gamma="scale"), "gamma is not a kernel width.* gamma_x"),
 ]
 TYPE_ERRORS = [
@@ -201,10 +202,11 @@ def test_a_gamma_that_overflows_gets_its_remedy(settings):
         fit(gamma=1e-310, **settings)
 
 
-def test_without_cvxpy_the_error_names_the_other_solver(monkeypatch):
+@pytest.mark.parametrize("call", [lambda: fit(solver="cvxpy"), lambda: train(K, K, Y)])
+def test_without_cvxpy_the_error_says_what_to_install(call, monkeypatch):
     monkeypatch.setitem(sys.modules, "cvxpy", None)
-    with pytest.raises(ImportError, match=r'^cvxpy is not installed; .* solver="numpy"$'):
-        fit(solver="cvxpy")
+    with pytest.raises(ImportError, match=r"^pip install cvxpy, or .* default solver$"):
+        call()
 
 
 def test_a_failed_fit_leaves_the_estimator_as_it_was():

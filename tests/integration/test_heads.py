@@ -46,7 +46,7 @@ kernels, costs = st.sampled_from([*KERNELS]), st.sampled_from([0.1, 1, 3])
 
 @settings(max_examples=settings.default.max_examples // 2)
 @given(seeds, kernels, kernels, costs, costs)
-@pytest.mark.filterwarnings("ignore:.*w = 0")
+@pytest.mark.filterwarnings("ignore:w = 0")
 def test_the_head_of_svmplus_is_what_fit_computes(seed, kernel, kernel_star, C, gamma):
     A, y, A_star = noisy_points(seed, n=25)
     grams = KERNELS[kernel](SVM, A, A), KERNELS[kernel_star](SVM, A_star, A_star)

@@ -6,7 +6,9 @@ import sys
 import numpy as np
 import pytest
 
+import strategies as gen
 from milkink import Bags, MILKink
+from optional import pd
 from svmplus import SVMPlus
 from test_milkink import gaussian_bags
 from test_svmplus import noisy_points
@@ -15,16 +17,19 @@ sklearn = pytest.importorskip("sklearn")
 from sklearn.base import clone, is_classifier
 from sklearn.ensemble import BaggingClassifier
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.metrics import accuracy_score, make_scorer, roc_auc_score
 from sklearn.model_selection import (
     GridSearchCV,
     StratifiedKFold,
     cross_val_score,
     cross_validate,
+    permutation_test_score,
 )
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.utils.metadata_routing import UNCHANGED
 
 BAGS, LABELS = gaussian_bags(0, bags=30)
 TABLE = Bags(np.concatenate(BAGS), np.repeat(np.arange(30), list(map(len, BAGS))))
@@ -226,3 +231,50 @@ def test_a_request_may_rename_an_argument_but_not_invent_one():
         assert pipeline.fit(X, Y, biopsy=X_STAR).score(X, Y) > 0.8
         with pytest.raises(TypeError, match="score takes no X_star"):
             SVMPlus().set_score_request(X_star=True)
+
+
+def test_a_request_that_is_unchanged_keeps_what_was_asked_before():
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = SVMPlus().set_fit_request(X_star="biopsy")
+        model.set_fit_request(X_star=UNCHANGED, sample_weight=False)
+    assert model.get_metadata_routing().fit.requests == {"X_star": "biopsy", "sample_weight": False}
+
+
+# Honest work in which some fits have w = 0, lose their index or miss a class.
+
+LINEAR = {"kernel_x": "linear", "kernel_xstar": "linear"}
+
+
+@pytest.mark.filterwarnings("ignore:w = 0")
+def test_a_permutation_test_scores_the_constant_models_of_shuffled_labels():
+    A, y, A_star = (rows[:150] for rows in gen.cancer())
+    score, by_chance, p = permutation_test_score(
+        SVMPlus(**LINEAR), A, y, cv=3, n_permutations=9, params={"X_star": A_star[:, :3]}
+    )
+    assert score > 0.85 > 0.7 > by_chance.max()
+    assert p == 0.1
+
+
+@pytest.mark.filterwarnings("ignore:w = 0")
+def test_forward_selection_passes_over_a_column_of_noise():
+    A, y, A_star = (rows[:150] for rows in gen.cancer())
+    columns = np.column_stack([np.random.default_rng(0).normal(size=150), A[:, 7]])
+    selector = SequentialFeatureSelector(SVMPlus(**LINEAR), n_features_to_select=1, cv=3)
+    with sklearn.config_context(enable_metadata_routing=True):
+        selector.fit(columns, y, X_star=A_star)
+    assert selector.get_support().tolist() == [False, True]
+
+
+def test_a_scaler_may_number_the_rows_of_each_fold_anew():
+    pipeline = make_pipeline(StandardScaler(), SVMPlus())
+    params = {"svmplus__X_star": pd.DataFrame(X_STAR)}
+    with sklearn.config_context(transform_output="pandas"):
+        scores = cross_val_score(pipeline, X, pd.Series(Y), cv=3, params=params)
+    assert scores == pytest.approx(svmplus_by_hand())
+
+
+@pytest.mark.filterwarnings("ignore:w = 0", "ignore:The least populated class")
+def test_a_class_of_one_row_is_an_error_in_the_fold_that_tests_it():
+    arguments = {"X": X, "y": np.append(Y[:-1], 7), "cv": 3, "params": {"X_star": X_STAR}}
+    expected = cross_val_score(SVMPlus(), **arguments, scoring="accuracy")
+    assert cross_val_score(SVMPlus(), **arguments).tolist() == expected.tolist()

@@ -109,7 +109,7 @@ def test_cvxpy_works_beside_a_clarabel_that_has_no_threads(monkeypatch):
     assert fit(40, solver="cvxpy").solver_ == "cvxpy"
 
 
-@pytest.mark.filterwarnings("ignore:.*w = 0")
+@pytest.mark.filterwarnings("ignore:w = 0")
 @pytest.mark.parametrize(("name", "C", "gamma"), [("wine", 100, 0.01), ("breast_cancer", 10, 0.1)])
 def test_auto_reaches_the_primal_on_few_raw_points(name, C, gamma):
     X, y, X_star = (A[:80] for A in gen.real_task(name, standardised=False))
@@ -121,7 +121,7 @@ def test_auto_reaches_the_primal_on_few_raw_points(name, C, gamma):
 
 def test_auto_does_not_try_every_solver_on_a_w_that_is_plainly_zero():
     X, y, X_star = noisy_points(0, 400, shift=0.3)
-    with calls(np.linalg, "cholesky") as steps, pytest.raises(ConvergenceError, match="w = 0"):
+    with calls(np.linalg, "cholesky") as steps, pytest.warns(UserWarning, match="^w = 0"):
         SVMPlus(**LINEAR).fit(X, y, X_star=X_star[:, 1])
     assert len(steps) < 30
 

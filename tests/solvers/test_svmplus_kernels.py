@@ -130,7 +130,7 @@ def test_a_kernel_written_for_two_vectors_is_told_that_it_gets_two_matrices(kern
 def test_a_kernel_that_cancels_far_from_zero_is_told_to_centre_which_works():
     pairwise = pytest.importorskip("sklearn.metrics.pairwise")
     model = svmplus.SVMPlus(kernel_xstar=pairwise.rbf_kernel)
-    temperature = 98.6 + 0.5 * X_star[:, 0]
-    with pytest.raises(ValueError, match="centre the features"):
-        model.fit(X, y, X_star=temperature)
-    assert model.fit(X, y, X_star=temperature - temperature.mean()).score(X, y) > 0.9
+    year = 2000 + 0.5 * X_star[:, 0]
+    with pytest.raises(ValueError, match="centred float64 features"):
+        model.fit(X, y, X_star=year)
+    assert model.fit(X, y, X_star=year - year.mean()).score(X, y) > 0.9

@@ -22,7 +22,7 @@ AWKWARD = {
     "badly scaled": lambda Z: Z * np.resize([1e-6, 100, 1], Z.shape[1]),
 }
 awkward = st.sampled_from([*AWKWARD]).map(AWKWARD.get)
-ignore_w_zero = pytest.mark.filterwarnings("ignore:.*w = 0")
+ignore_w_zero = pytest.mark.filterwarnings("ignore:w = 0")
 
 
 def assert_certified(Z, Z_star, y, C, gamma, s, tol=1e-6):
@@ -93,7 +93,7 @@ def test_a_singular_newton_matrix_is_damped_until_it_factorises():
 
 def test_solve_linear_warns_when_w_is_zero():
     X, y, X_star = noisy_points(0, n=200, shift=0.3)
-    with pytest.warns(UserWarning, match="class 1 has w = 0") as seen:
+    with pytest.warns(UserWarning, match="^w = 0") as seen:
         assert abs(svmplus.solve_linear(X, X_star[:, 1], y).w).max() < 1e-4
     assert [w.filename for w in seen] == [__file__]
 

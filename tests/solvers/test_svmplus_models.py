@@ -8,13 +8,13 @@ from hypothesis import given
 
 import references as ref
 import strategies as gen
-from svmplus import ConvergenceError, SVMPlus, certify, solve, solve_linear
+from svmplus import SVMPlus, certify, solve, solve_linear
 from test_svmplus import noisy_points, objectives, primal_optimum, problems, rbf, seeds
 
 LINEAR = {"kernel_x": "linear", "kernel_xstar": "linear"}
 
 
-@pytest.mark.filterwarnings("ignore:.*w = 0")
+@pytest.mark.filterwarnings("ignore:w = 0")
 @given(problems(), seeds)
 def test_one_cost_per_point_gives_the_weighted_primal(p, seed):
     p = p._replace(C=p.C * 10 ** np.random.default_rng(seed).uniform(-1, 1, len(p.y)))
@@ -120,7 +120,7 @@ def test_a_slack_of_zero_keeps_one_row_of_x_star():
     assert abs(model.slack(X_star)).max() < 1e-4
 
 
-@pytest.mark.filterwarnings("ignore:.*w = 0")
+@pytest.mark.filterwarnings("ignore:w = 0")
 @pytest.mark.parametrize(
     ("solver", "C", "tol"), [("cvxpy", 1e-3, 0.1), ("numpy", 1e-3, 0.1), ("numpy", 1e-8, 1e-6)]
 )
@@ -153,8 +153,8 @@ def test_a_tiny_weight_acts_like_0_only_with_a_finite_theta():
         return model.fit(X, y, X_star=X_star, sample_weight=[1, 1, weight]).coef_.item()
 
     assert (w(2, 1e-9), w(2, 0), w(np.inf, 0)) == pytest.approx((1, 1, 1), abs=1e-3)
-    with pytest.raises(ConvergenceError, match="w = 0"):
-        w(np.inf, 1e-9)
+    with pytest.warns(UserWarning, match="^w = 0"):
+        assert w(np.inf, 1e-9) == pytest.approx(0, abs=1e-3)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -195,4 +195,4 @@ def test_writing_into_the_coefficients_changes_the_model(kernel, name):
 
 def test_score_counts_each_row_by_its_weight():
     model = SVMPlus(**LINEAR, solver="numpy").fit([[-1], [1]], [0, 1], X_star=[0, 0])
-    assert model.score([[-1], [1], [2], [3]], [0, 1, 0, 7], sample_weight=[1, 2, 5, 0]) == 3 / 8
+    assert model.score([[-1], [1], [2], [3]], [0, 1, 0, 7], sample_weight=[1, 2, 4, 1]) == 3 / 8

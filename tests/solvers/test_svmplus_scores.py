@@ -1,6 +1,8 @@
-"""On real data a model has the true scores, or a bias that decides, or it is refused."""
+"""On real data a model has the true scores. Where w = 0, they are constant and tie exactly."""
 
 import itertools
+import pickle
+import warnings
 from collections import Counter
 
 import numpy as np
@@ -37,7 +39,6 @@ def true_scores(X, y, X_star, kernel_x, kernel_xstar, C, gamma):
     return ref.true_scores(explicit(X, kernel_x), explicit(X_star, kernel_xstar), y, C, gamma)
 
 
-@pytest.mark.filterwarnings("ignore:.*its bias decides")
 @pytest.mark.parametrize("name", ["breast_cancer", "diabetes", "digits", "wine"])
 def test_no_model_is_off_and_no_ordinary_one_is_refused(name):
     """Each C and gamma of the grid meets a seeded choice of scaling and kernels."""
@@ -50,19 +51,48 @@ def test_no_model_is_off_and_no_ordinary_one_is_refused(name):
         truth = true_scores(*data, **kernels, C=C, gamma=gamma)
         if truth is None:
             continue
-        ordinary = standardised and C >= 0.01 and gamma >= 0.1 and truth.std() > 0.01
+        ordinary = standardised and gamma >= 0.1
         for solver in ["head", "auto", "cvxpy", "numpy"] + ["primal"] * (kernels == LINEAR):
             try:
-                scores = scores_by(solver, *data, **kernels, C=C, gamma=gamma)
+                with warnings.catch_warnings(record=True) as warned:
+                    warnings.filterwarnings("always", "w = 0")
+                    scores = scores_by(solver, *data, **kernels, C=C, gamma=gamma)
             except ConvergenceError:
                 assert not ordinary, (solver, C, gamma, kernels)
-                seen.update(refused=1)
                 continue
-            spread_is_right = abs(scores - truth).max() <= 0.01 * np.ptp(truth)
-            bias_decides = abs(scores - truth).max() <= 0.01 * abs(truth).min()
-            assert spread_is_right or bias_decides, (solver, C, gamma, kernels)
-            seen.update(returned=1, ordinary=int(ordinary))
-    assert seen >= Counter(refused=2, ordinary=4, returned=25)
+            allowed = 0.01 * np.ptp(truth) + 1e-4 * len(warned)
+            assert abs(scores - truth).max() <= allowed, (solver, C, gamma, kernels)
+            seen.update(silent=int(not warned), ordinary=int(ordinary))
+    assert seen >= Counter(silent=25, ordinary=15)
+
+
+def test_train_is_right_where_w_is_a_tiny_part_of_the_objective():
+    X, target, X_star = diabetes(80)
+    y = np.where(target > 140, 1, -1)
+    K, K_star = rbf(X, X, 0.25), rbf(X_star, X_star, 0.25)
+    truth = ref.true_scores(features(K), features(K_star), y, C=0.01, gamma=100)
+    scores = svmplus.decide(K, y, *svmplus.train(K, K_star, y, C=0.01, gamma=100))
+    assert abs(scores - truth).max() < 1e-4 * np.ptp(truth)
+
+
+def test_a_gram_matrix_of_12_digits_suits_train_and_solve_alike():
+    X, y, X_star = first_rows(60, "breast_cancer")
+    exact = X @ X.T, rbf(X_star, X_star, 0.05)
+    K, K_star = (np.char.mod("%.12g", G).astype(float) for G in exact)
+    truth = ref.true_scores(X, features(exact[1]), y, C=1, gamma=1)
+    solution = svmplus.solve(K, K_star, y)
+    for model in (svmplus.train(K, K_star, y), (solution.alpha, solution.b)):
+        assert svmplus.decide(K, y, *model) == pytest.approx(truth, abs=1e-3)
+
+
+@pytest.mark.parametrize("function", [svmplus.train, svmplus.solve])
+def test_a_gram_matrix_of_4_digits_is_refused_with_a_repair_that_works(function):
+    X, y, _ = first_rows(60, "breast_cancer")
+    K = (X @ X.T).round(4)
+    with pytest.raises(ValueError, match="clip the negative eigenvalues"):
+        function(K, np.eye(60), y)
+    values, vectors = np.linalg.eigh(K)
+    function(vectors * values.clip(0) @ vectors.T, np.eye(60), y)
 
 
 @pytest.mark.parametrize("tol", [1e-6, 1e-2])
@@ -86,19 +116,16 @@ def test_the_primal_does_not_stop_before_rare_features_have_their_weights():
 
 
 @each_solver
-def test_a_few_rows_with_scores_do_not_hide_that_the_rest_is_noise(solver):
+def test_a_few_rows_keep_their_scores_where_the_rest_is_noise(solver):
     X, y, X_star = first_rows(260, "digits", standardised=False)
-    with pytest.raises(ConvergenceError, match="w = 0"):
-        scores_by(solver, X, y, X_star, **LINEAR)
-    with pytest.warns(UserWarning, match="w = 0"):
-        solution = svmplus.solve_linear(X, X_star, y)
-    scores = X @ solution.w + solution.b
-    assert np.median(abs(scores)) < 1e-6 < 0.1 < np.ptp(scores)
+    with pytest.warns(UserWarning, match="^w = 0"):
+        scores = scores_by(solver, X, y, X_star, **LINEAR)
+    assert np.median(abs(scores)) == 0 < 0.1 < np.ptp(scores)
 
 
 def test_solve_answers_with_a_warning():
     X, y, _ = noisy_points(0, n=60, shift=0.3)
-    with pytest.warns(UserWarning, match="class 1 has w = 0") as seen:
+    with pytest.warns(UserWarning, match=r"^w = 0.* classes \[1\]") as seen:
         svmplus.solve(X @ X.T, np.ones((60, 60)), y)
     assert [warning.filename for warning in seen] == [__file__]
 
@@ -128,82 +155,74 @@ def test_a_sound_model_is_silent_where_rounding_limits_the_gap():
     assert abs(scores_by("auto", *data, **settings) - truth).max() < 1e-3 * np.ptp(truth)
 
 
-def severe_diabetes():
-    """Plain SVM+ with two linear kernels has scores that span 1e-15 here."""
+def diabetes(count):
     A, target = pytest.importorskip("sklearn.datasets").load_diabetes(return_X_y=True)
     A = (A - A.mean(axis=0)) / A.std(axis=0)
-    return A[:300, :4], np.where(target[:300] > 200, 1, -1), A[:300, 4:]
+    return A[:count, :4], target[:count], A[:count, 4:]
+
+
+def severe_diabetes():
+    """Plain SVM+ with two linear kernels has scores that span 1e-15 here."""
+    X, target, X_star = diabetes(300)
+    return X, np.where(target > 200, 1, -1), X_star
 
 
 @each_solver
-def test_fit_refuses_noise_with_a_remedy_that_works(solver):
+def test_fit_gives_exact_ties_and_a_remedy_that_works(solver):
     X, y, X_star = severe_diabetes()
-    model = SVMPlus(**LINEAR, solver=solver)
-    with pytest.raises(ConvergenceError, match=r"w = 0.* would be noise; .* theta=1\.5"):
+    with pytest.warns(UserWarning, match=r"^w = 0.* theta=1\.5"):
+        model = SVMPlus(**LINEAR, solver=solver).fit(X, y, X_star=X_star)
+    stored = pickle.loads(pickle.dumps(model))
+    assert str(stored.decision_function(X).tolist()) == str([0.0] * 300)  # and not -0.0
+    assert stored.predict(X).tolist() == [-1] * 300
+    scores = model.set_params(theta=1.5).fit(X, y, X_star=X_star).decision_function(X)
+    assert np.mean(np.sign(scores) == y) > 0.75
+    assert (scores != scores.round(4)).any()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_filter_turns_the_warning_into_a_refusal():
+    X, y, X_star = severe_diabetes()
+    model = SVMPlus(**LINEAR)
+    warnings.filterwarnings("error", "w = 0")
+    with pytest.raises(UserWarning):
         model.fit(X, y, X_star=X_star)
     assert not hasattr(model, "solutions_")
-    assert model.set_params(theta=1.5).fit(X, y, X_star=X_star).score(X, y) > 0.75
 
 
-def test_train_refuses_noise_with_a_remedy_that_works():
+def test_train_warns_with_a_remedy_that_works():
     X, y, X_star = severe_diabetes()
     K, K_star = X @ X.T, X_star @ X_star.T
-    with pytest.raises(ConvergenceError, match=r"w = 0.* add the identity to K_star"):
+    with pytest.warns(UserWarning, match=r"^w = 0.* add the identity to K_star"):
         svmplus.train(K, K_star, y)
     scores = svmplus.decide(K, y, *svmplus.train(K, K_star + np.eye(300), y))
     assert np.mean(np.sign(scores) == y) > 0.75
 
 
-def test_noise_is_refused_under_every_default_when_the_features_take_few_values():
-    X, X_star = np.random.default_rng(0).integers(2, size=(2, 80, 2))
-    with pytest.raises(ConvergenceError, match="w = 0"):
-        SVMPlus().fit(X, np.arange(80) % 2, X_star=X_star)
+def test_among_many_classes_only_the_constant_ones_are_rounded():
+    blobs = pytest.importorskip("sklearn.datasets").make_blobs
+    X, y = blobs(2000, 10, centers=20, cluster_std=5, random_state=0)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    with pytest.warns(UserWarning, match="^w = 0") as seen:
+        model = SVMPlus(**LINEAR, theta=1).fit(X, y, X_star=X[:, :3])
+    scores = model.decision_function(X)
+    constant = np.flatnonzero((scores == -1).all(axis=0)).tolist()
+    assert (len(seen), len(constant)) == (1, 3)
+    assert str(constant) in str(seen[0].message)
+    assert np.flatnonzero((scores == scores.round(4)).all(axis=0)).tolist() == constant
+    assert model.score(X, y) == pytest.approx(0.75, abs=0.01)
 
 
-def test_a_constant_model_with_a_clear_bias_is_returned():
-    X, y, X_star = severe_diabetes()
-    age = X[:, :1]
-    with pytest.warns(UserWarning, match=r"w = 0.* its bias decides") as seen:
-        model = SVMPlus(**LINEAR, theta=1).fit(age, y, X_star=X_star)
-    assert model.decision_function(age) == pytest.approx(np.full(300, -1), abs=1e-3)
-    assert [warning.filename for warning in seen] == [__file__]
-
-
-def test_two_constant_classes_that_tie_for_the_lead_are_refused():
-    """Each class loses to the rest with a clear bias of -1, so rounding would pick the winner."""
-    X, _, X_star = noisy_points(0, n=60)
-    with pytest.raises(ConvergenceError, match=r"w = 0.* would be noise"):
-        SVMPlus(**LINEAR, theta=1).fit(0 * X, np.arange(60) % 3, X_star=X_star)
-
-
-@pytest.mark.filterwarnings("ignore:.*its bias decides")
+@pytest.mark.filterwarnings("ignore:w = 0")
 @pytest.mark.parametrize("name", ["breast_cancer", "diabetes", "digits", "wine"])
-def test_every_model_that_is_returned_predicts_the_same_from_reversed_rows(name):
-    returned = 0
+def test_every_model_predicts_the_same_from_reversed_rows(name):
     for standardised, kernel, theta in itertools.product([0, 1], ["linear", "rbf"], [np.inf, 2, 1]):
         everything, *_ = gen.real_task(name, standardised)
         X, y, X_star = first_rows(120, name, standardised)
         model = SVMPlus(kernel_x=kernel, kernel_xstar=kernel, theta=theta)
-        try:
-            forwards = model.fit(X, y, X_star=X_star).predict(everything)
-        except ConvergenceError:
-            continue
+        forwards = model.fit(X, y, X_star=X_star).predict(everything)
         backwards = model.fit(X[::-1], y[::-1], X_star=X_star[::-1]).predict(everything)
         assert forwards.tolist() == backwards.tolist()
-        returned += 1
-    assert returned >= 8
-
-
-@pytest.mark.filterwarnings("ignore:One or more of the test scores are non-finite")
-def test_a_search_that_meets_noise_picks_the_best_of_the_other_settings():
-    selection = pytest.importorskip("sklearn.model_selection")
-    X, y, X_star = severe_diabetes()
-    search = selection.GridSearchCV(SVMPlus(**LINEAR), {"theta": [np.inf, 1.25, 1]}, cv=3)
-    with pytest.warns(RuntimeWarning, match="w = 0"):
-        search.fit(X, y, X_star=X_star)
-    refused, *others = search.cv_results_["mean_test_score"]
-    assert np.isnan(refused)
-    assert search.best_score_ == max(others) > 0.7
 
 
 @pytest.mark.parametrize(("theta", "remedy"), [(1.5, "or else theta=1, so"), (1, "X may not tell")])

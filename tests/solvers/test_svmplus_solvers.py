@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -34,7 +35,7 @@ def assert_optimal(data, s, C, gamma, tol=1e-6):
     assert min(surplus.min(), xi.min()) >= -1e-7
 
 
-@pytest.mark.filterwarnings("ignore:.*w = 0")
+@pytest.mark.filterwarnings("ignore:w = 0")
 @each_solver
 @pytest.mark.parametrize("kernel_star", ["linear", "rbf"])
 @pytest.mark.parametrize("kernel", ref.KERNELS)
@@ -48,7 +49,7 @@ def test_95_percent_of_the_grid_is_certified_and_the_rest_raises(solver, kernel,
     assert raised <= 0.05 * 49
 
 
-@pytest.mark.filterwarnings("ignore:.*w = 0")
+@pytest.mark.filterwarnings("ignore:w = 0")
 @given(problems())
 def test_numpy_solver_agrees_with_cvxpy(p):
     one, other = (svmplus.solve(*p.data, **p.costs, solver=s) for s in ("cvxpy", "numpy"))
@@ -180,6 +181,16 @@ def test_an_answer_out_of_reach_raises_with_advice(solver, settings):
         svmplus.solve(*data, solver=solver, **settings)
 
 
+@pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
+def test_the_error_shows_the_answer_with_the_least_gap(solver):
+    X, y, X_star = noisy_points(0)
+    model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver, tol=1e-17)
+    with pytest.raises(svmplus.ConvergenceError) as caught:
+        model.fit(X, y, X_star=X_star)
+    shown = float(re.search(r"Its answer was NOT optimal: primal (.*),", str(caught.value))[1])
+    assert shown == pytest.approx(primal_optimum(X, X_star, y, 1, 1)[0], rel=1e-6)
+
+
 def test_clarabel_giving_up_becomes_a_convergence_error(monkeypatch):
     solve = SolvingChain.solve_via_data
 
@@ -269,9 +280,9 @@ def test_noise_below_zero_is_clipped_where_a_cost_is_tiny(monkeypatch):
     data, C = standardised(0), np.append(1e-20, np.ones(69))
     clarabel = svmplus._clarabel
 
-    def noisy(*arguments):
-        alpha, beta = clarabel(*arguments)
-        return alpha, np.append(-1e-14, beta[1:])
+    def noisy(problem, **options):
+        alpha, beta = clarabel(problem, **options)
+        return np.array([alpha, np.append(-1e-14, beta[1:])])
 
     monkeypatch.setattr(svmplus, "_clarabel", noisy)
     solution = svmplus.solve(*data, C=C, solver="cvxpy")
@@ -282,9 +293,9 @@ def test_noise_below_zero_is_clipped_where_a_cost_is_tiny(monkeypatch):
 def test_noise_in_delta_is_removed_at_a_finite_theta(monkeypatch):
     data, clarabel = standardised(0), svmplus._clarabel
 
-    def noisy(*arguments):
-        alpha, beta = clarabel(*arguments)
-        return alpha, beta + 1e-3
+    def noisy(problem, **options):
+        alpha, beta = clarabel(problem, **options)
+        return np.array([alpha, beta + 1e-3])
 
     monkeypatch.setattr(svmplus, "_clarabel", noisy)
     solution = svmplus.solve(*data, theta=1, solver="cvxpy")

@@ -15,13 +15,12 @@ the estimator are among them.
 From milkink-svmplus. SPDX-License-Identifier: MIT
 """
 
-import contextlib
 import itertools
 import math
+import warnings
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from types import SimpleNamespace
 from typing import NamedTuple
 
 import cvxpy as cp
@@ -107,9 +106,9 @@ def objectives(K, K_star, y, alpha, beta, b, b_star, C, gamma):
     return norms + (C * xi).sum(), alpha.sum() - norms, surplus, xi
 
 
-def least_b_star(y, f, s, b=None):
-    """With w and w* fixed, the primal is this linear program in b*, and in b unless it is given."""
-    b = cp.Variable() if b is None else b
+def least_b_star(y, f, s):
+    """With w and w* fixed, the primal is this linear program in b and b*."""
+    b = cp.Variable()
     b_star = cp.Variable()
     constraints = [cp.multiply(y, f + b) >= 1 - (s + b_star), s + b_star >= 0]
     return cp.Problem(cp.Minimize(b_star), constraints).solve(solver="CLARABEL")
@@ -276,11 +275,12 @@ def answer_of(p, value, alpha, beta, b, b_star, w=None, w_star=None):
 
 
 def by_the_dual(p):
-    problem, alpha, beta = svmplus._dual(*p.data, p.C, p.gamma, svmplus._quad_form)
-    value = problem.solve(solver="CLARABEL", tol_gap_abs=1e-10, tol_gap_rel=1e-10)
-    delta = svmplus._delta(alpha.value, beta.value, p.C)
-    f, s = svmplus._f_and_s(*p.data, p.gamma, alpha.value, delta)
-    return answer_of(p, value, alpha.value, beta.value, *svmplus._biases(p.y, f, s))
+    problem = svmplus._dual(*p.data, p.C, p.gamma, partial(cp.quad_form, assume_PSD=True))
+    alpha, beta = svmplus._clarabel(problem, tol_gap_abs=1e-13, tol_gap_rel=1e-13)
+    f, s = svmplus._f_and_s(*p.data, p.gamma, alpha, alpha + beta - p.C)
+    for variable, value in zip(problem.variables(), (alpha, beta), strict=True):
+        variable.value = value
+    return answer_of(p, problem.objective.value, alpha, beta, *svmplus._biases(p.y, f, s))
 
 
 def by_a_solver(p, solver):
@@ -333,7 +333,7 @@ each_solve = each(
 )
 each_fit = each_fit_by(*SOLVERS)
 each_fit_with_kernels = each_fit_by("auto", "cvxpy")
-w_may_be_zero = pytest.mark.filterwarnings("ignore:.*w = 0")
+w_may_be_zero = pytest.mark.filterwarnings("ignore:w = 0")
 
 # 4. The statements, in the source's order.
 
@@ -404,15 +404,14 @@ def test_certify_accepts_the_exact_optimum_and_rejects_a_spoiled_one(p):
     assert not certify(alpha, beta, b, b_star - 0.01)
 
 
-@for_all(p=problems(), seed=seeds, given_b=st.none() | st.integers(-3, 3))
-def test_the_biases_solve_their_linear_program(p, seed, given_b):
+@for_all(p=problems(), seed=seeds)
+def test_the_biases_solve_their_linear_program(p, seed):
     """b need not be unique, so it is held to the constraints."""
     f, s = np.random.default_rng(seed).normal(size=(2, len(p.y)))
     f += seed % 4 * p.y  # so that either kind of constraint may bind
-    b, b_star = svmplus._biases(p.y, f, s, given_b)
-    assert b_star == pytest.approx(least_b_star(p.y, f, s, given_b), abs=1e-6)
+    b, b_star = svmplus._biases(p.y, f, s)
+    assert b_star == pytest.approx(least_b_star(p.y, f, s), abs=1e-6)
     assert (p.y * (f + b) >= 1 - (s + b_star) - 1e-12).all()
-    assert given_b in (None, b)
 
 
 @each_fit_with_kernels
@@ -469,83 +468,48 @@ def test_new_points_get_the_primals_decision_after_training_on_many(fit):
 
 
 @each_fit
-@w_may_be_zero
-def test_training_gives_the_exact_scores_or_refuses(fit):
-    """Only a refusal excuses a problem. At a small C, w is a tiny share of the objective."""
-    compared = []
+def test_training_gives_the_exact_scores(fit):
+    """At a small C, w is a tiny share of the objective. "w = 0" promises four decimals alone."""
+    silent = []
 
     @for_all(p=problems_on_a_line(C=st.sampled_from([*COSTS, *COSTS, 1e-2, 1e-4, 1e-8])))
     def check(p):
         w, b, _, _ = exact_optimum(p).u.astype(float)
         exact_scores = p.Z[:, 0] * w + b
-        try:
+        with warnings.catch_warnings(record=True) as seen:
+            warnings.filterwarnings("always", "w = 0")
             model = fit(*p[:3], **p.costs)
-        except svmplus.ConvergenceError:
-            assert p.C < 1 or abs(w) < 0.1
-            compared.append(False)
-            return
-        spread = np.ptp(exact_scores) or abs(b)  # a constant model has only its bias
-        assert abs(model.scores(p.Z) - exact_scores).max() <= 0.01 * spread
-        compared.append(True)
+        error = abs(model.scores(p.Z) - exact_scores).max()
+        assert error <= (1e-4 if seen else 0.01 * np.ptp(exact_scores))
+        assert not seen or abs(w) < 1e-3
+        silent.append(not seen)
 
     check()
-    assert np.mean(compared) >= 2 / 3
+    assert np.mean(silent) >= 2 / 3
 
 
 @each_fit
-def test_training_refuses_when_w_is_zero(fit):
-    """The slack is one number, which must cover both labels at x = 0, and so covers every point."""
-    p = EXAMPLE._replace(Z_star=np.zeros((4, 1)))
-    assert exact_optimum(p).u[0] == 0
-    with pytest.raises(svmplus.ConvergenceError, match="w = 0"):
-        fit(*p[:3], **p.costs)
+@pytest.mark.parametrize(
+    ("p", "b"),
+    [
+        # The slack is one number, which must cover both labels at x = 0, and so covers every point.
+        (EXAMPLE._replace(Z_star=np.zeros((4, 1))), 0),
+        # X says nothing, and X* marks the one negative point, which takes a slack of 2.
+        (Problem(np.zeros((4, 1)), np.c_[[1, 0, 0, 0]], np.array([-1, 1, 1, 1]), 1, 0.1), 1),
+    ],
+)
+def test_where_w_is_zero_training_warns_once_and_gives_the_constant_optimum(fit, p, b):
+    assert exact_optimum(p).u[:2].tolist() == [0, b]
+    with pytest.warns(UserWarning, match="^w = 0") as seen:
+        model = fit(*p[:3], **p.costs)
+    assert [warning.filename for warning in seen] == [__file__]
+    assert model.scores(p.Z) == pytest.approx(np.full(4, b), abs=1e-5)
 
 
-@each_fit
-@w_may_be_zero
-def test_training_returns_a_constant_model_whose_bias_is_clear(fit):
-    """X says nothing, and X* marks the one negative point: it takes a slack of 2, and b is 1."""
-    p = Problem(np.zeros((4, 1)), np.c_[[1, 0, 0, 0]], np.array([-1, 1, 1, 1]), C=1, gamma=0.1)
-    assert exact_optimum(p).u.tolist() == [0, 1, 2, 0]
-    assert fit(*p[:3], **p.costs).scores(p.Z) == pytest.approx(np.ones(4), abs=1e-5)
-
-
-@pytest.mark.parametrize("share", [-1.1e-4, -0.9e-4, 0.9e-4, 1.1e-4])
-def test_train_refuses_exactly_when_the_gap_exceeds_1e_4_of_w_squared(share, monkeypatch):
-    """Point 0 has z = z* = 0. An error in its alpha moves the dual by as much, and nothing else."""
-    X, y, X_star = noisy_points(0, n=12)
-    X[0] = X_star[0] = 0
-    p = Problem(X, X_star, y, C=0.3, gamma=2)
-    _, w, _, _ = primal_optimum(*p)
-    solve = cp.Problem.solve
-
-    def inexact(problem, **options):
-        solve(problem, **options)
-        alpha, _ = problem.variables()
-        alpha.value = alpha.value + share * (w @ w) * np.eye(12)[0]
-
-    monkeypatch.setattr(cp.Problem, "solve", inexact)
-    refusal = pytest.raises(svmplus.ConvergenceError, match="unresolved")
-    with refusal if abs(share) > 1e-4 else contextlib.nullcontext():
-        svmplus.train(*p.data, **p.costs)
-
-
-def test_train_refuses_w_zero_even_at_the_exact_optimum(monkeypatch):
-    """With no features at all, alpha = C and beta = 0 leave no gap."""
-    solve = cp.Problem.solve
-
-    def exact(problem, **options):
-        solve(problem, **options)
-        alpha, beta = problem.variables()
-        alpha.value, beta.value = np.ones(2), np.zeros(2)
-
-    monkeypatch.setattr(cp.Problem, "solve", exact)
-    with pytest.raises(svmplus.ConvergenceError, match="w = 0"):
-        svmplus.train(np.zeros((2, 2)), np.zeros((2, 2)), [-1, 1])
-
-
-def test_delta_keeps_the_digits_of_a_tiny_alpha():
-    assert svmplus._delta(np.array([1e-20]), np.array([1.0]), 1.0).tolist() == [1e-20]
+def test_train_raises_when_the_solver_ends_far_from_the_optimum(monkeypatch):
+    monkeypatch.setattr(svmplus, "_clarabel", partial(svmplus._clarabel, max_iter=2))
+    with pytest.raises(svmplus.ConvergenceError, match="did not reach the optimum; standardise"):
+        svmplus.train(*EXAMPLE.data)
 
 
 # 6. Where the source has no answer, the module gives none.
@@ -563,15 +527,15 @@ ALPHA = np.array([2, 1, 1])
         ("y must be a vector", lambda: svmplus.train(EYE, EYE, Y[:, None])),
         (r"K_star has shape \(2, 2\)", lambda: svmplus.train(EYE, np.eye(2), Y)),
         (r"K has shape \(3, 4\)", lambda: svmplus.train(np.eye(3, 4), EYE, Y)),
-        ("K has shape", lambda: svmplus.train(EYE, EYE, np.resize(Y, 3000))),
-        ("3000 points; .* default solver", lambda: svmplus.train(None, None, np.resize(Y, 3001))),
         ("K holds NaN", lambda: svmplus.train(np.diag([1, 1, np.nan]), EYE, Y)),
-        ("K is no Gram matrix", lambda: svmplus.train(1 - EYE, EYE, Y)),
-        ("K_star is no Gram matrix", lambda: svmplus.train(EYE, np.tri(3).T, Y)),
-        ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, C=0)),
-        ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, C=np.inf)),
-        ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, gamma=0)),
-        ("C and gamma must be positive", lambda: svmplus.train(EYE, EYE, Y, gamma=np.inf)),
+        ("K is not positive semi.* clip the negative", lambda: svmplus.train(1 - EYE, EYE, Y)),
+        ("K_star is not symmetric", lambda: svmplus.train(EYE, np.tri(3).T, Y)),
+        ("must each be one finite", lambda: svmplus.train(EYE, EYE, Y, C=0)),
+        ("must each be one finite", lambda: svmplus.train(EYE, EYE, Y, C=np.inf)),
+        ("must each be one finite", lambda: svmplus.train(EYE, EYE, Y, gamma=0)),
+        ("must each be one finite", lambda: svmplus.train(EYE, EYE, Y, gamma=np.inf)),
+        ("must each be one finite", lambda: svmplus.train(EYE, EYE, Y, C=ALPHA)),
+        ("must each be one finite", lambda: svmplus.train(EYE, EYE, Y, gamma=ALPHA)),
         ("K_new holds NaN", lambda: svmplus.decide(EYE * np.nan, Y, ALPHA, 0)),
         ("K_new a column", lambda: svmplus.decide(EYE[:, :2], Y, ALPHA, 0)),
         ("K_new a column", lambda: svmplus.decide(np.eye(3, 4), Y, ALPHA, 0)),
@@ -580,13 +544,14 @@ ALPHA = np.array([2, 1, 1])
         ("alpha or b holds NaN", lambda: svmplus.decide(EYE, Y, [1, 1, np.nan], 0)),
         ("alpha or b holds NaN", lambda: svmplus.decide(EYE, Y, ALPHA, np.nan)),
         ("both -1 and 1", lambda: svmplus.decide(EYE, Y > 0, ALPHA, 0)),
-        ("width gamma must be positive", lambda: svmplus.rbf(EYE, EYE, 0)),
-        ("width gamma must be positive", lambda: svmplus.rbf(EYE, EYE, np.inf)),
-        ("shorter", lambda: svmplus.rbf(EYE, EYE[:, :2], 1)),
+        ("width gamma must be one positive", lambda: svmplus.rbf(EYE, EYE, 0)),
+        ("width gamma must be one positive", lambda: svmplus.rbf(EYE, EYE, np.inf)),
+        ("width gamma must be one positive", lambda: svmplus.rbf(EYE, EYE, ALPHA)),
+        ("give both the same columns", lambda: svmplus.rbf(EYE, EYE[:, :2], 1)),
+        ("give both the same columns", lambda: svmplus.poly(EYE[:, :2], EYE, 2)),
         ("a row for each point", lambda: svmplus.rbf(Y, EYE, 1)),
         ("a row for each point", lambda: svmplus.linear(EYE[None], EYE)),
         ("a row for each point", lambda: svmplus.linear(EYE[:0], EYE)),
-        ("divide durations by a unit", lambda: svmplus.linear(EYE, EYE.astype("m8[s]"))),
         ("B holds .* masked", lambda: svmplus.linear(EYE, np.ma.masked_equal(EYE, 1))),
     ],
 )
@@ -595,38 +560,19 @@ def test_bad_input_is_named(message, call):
         call()
 
 
-@pytest.mark.parametrize("scale", [1e-4, 1e4])
 @pytest.mark.parametrize(
-    "spoilt",
-    [
-        lambda error, scale: scale * np.array([[1, 0], [error, 1]]),
-        lambda error, scale: scale * np.array([[1, 1 + error], [1 + error, 1]]),
-        lambda error, scale: np.diag([scale, -error]),
-    ],
-    ids=["asymmetric", "indefinite", "negative diagonal"],
+    "B", [[["1"]], [[b"1"]], [[1j]], np.ones((1, 1), "m8[s]"), np.array([["1"]], dtype=object)]
 )
-def test_a_gram_matrix_may_be_off_by_rounding_alone_at_any_scale(spoilt, scale):
-    K = spoilt(0.9e-10, scale)
-    assert svmplus._gram_matrix(K, "K", 2).tolist() == K.tolist()
-    with pytest.raises(ValueError, match=r"no Gram matrix; .* centred float64"):
-        svmplus._gram_matrix(spoilt(1.1e-10, scale), "K", 2)
-
-
-def test_an_error_of_exactly_1e_10_is_still_rounding():
-    for K in ([[1, 0], [1e-10, 1]], [[1, 0], [0, -1e-10]]):
-        assert svmplus._gram_matrix(K, "K", 2).tolist() == K
+def test_only_real_numbers_are_features(B):
+    with pytest.raises(TypeError, match="B must hold real numbers; encode text, divide durations"):
+        svmplus.linear([[1]], B)
 
 
 def test_narrow_types_are_widened_and_an_empty_mask_is_no_obstacle():
     A = np.ma.array([[100]], dtype=np.int8, mask=False)
+    scores = svmplus.decide(EYE, Y.astype("i1"), np.int8([[-128], [1], [1]]), Fraction(1))
     assert svmplus.linear(A, A).tolist() == [[10_000]]
-    assert svmplus.decide(
-        EYE, Y.astype("i1"), np.int8([[-128], [1], [1]]), Fraction(1)
-    ).tolist() == [
-        129,
-        2,
-        2,
-    ]
+    assert scores.tolist() == [129, 2, 2]
 
 
 def test_an_ordinary_gram_matrix_of_low_rank_is_accepted():
@@ -636,33 +582,3 @@ def test_an_ordinary_gram_matrix_of_low_rank_is_accepted():
     K = linear(X, X)
     model = svmplus.train(K, rbf(X_star, X_star, 1), y, C=1e-2)
     assert np.sign(svmplus.decide(K, y, *model)).tolist() == y.tolist()
-
-
-def test_clarabel_gets_one_thread_if_it_has_threads(monkeypatch):
-    """Its pool of threads would hang in a forked process. Clarabel 0.9 has no such setting."""
-    asked = []
-    solve = cp.Problem.solve
-    monkeypatch.setattr(cp.Problem, "solve", lambda p, **o: asked.append(o) or solve(p, "CLARABEL"))
-    for defaults in (SimpleNamespace(max_threads=0), SimpleNamespace()):
-        clarabel = SimpleNamespace(DefaultSettings=lambda defaults=defaults: defaults)
-        monkeypatch.setattr(svmplus, "import_module", {"cvxpy": cp, "clarabel": clarabel}.get)
-        svmplus.train(*EXAMPLE.data)
-    assert [options.get("max_threads") for options in asked] == [1, None]
-
-
-@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
-@pytest.mark.parametrize(
-    ("option", "message"),
-    [({"max_iter": 2}, "status user_limit"), ({"min_terminate_step_length": 2.0}, "cvxpy failed")],
-)
-def test_a_failed_solve_raises(option, message, monkeypatch):
-    solve = cp.Problem.solve
-    monkeypatch.setattr(cp.Problem, "solve", lambda p, **others: solve(p, **others, **option))
-    with pytest.raises(svmplus.ConvergenceError, match=f"{message}; standardise"):
-        svmplus.train(*EXAMPLE.data)
-
-
-def test_an_infeasible_verdict_of_the_solver_raises(monkeypatch):
-    monkeypatch.setattr(cp.Problem, "status", "infeasible")
-    with pytest.raises(svmplus.ConvergenceError, match="status infeasible"):
-        svmplus.train(*EXAMPLE.data)

@@ -18,7 +18,7 @@ from test_svmplus import (
     seeds,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*w = 0")
+pytestmark = pytest.mark.filterwarnings("ignore:w = 0")
 each_solver = pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
 fewer = settings(max_examples=settings.default.max_examples // 3)
 thetas = st.sampled_from([1, 1.25, 2, 3])

@@ -118,10 +118,10 @@ def test_theta_keeps_up_with_the_svm_where_plain_svmplus_decays():
     assert row["theta = inf"] + 2 < row["LinearSVC"] < row["theta = 2"] + 0.5
 
 
-def test_a_refused_fit_shows_as_refused(monkeypatch):
+def test_a_constant_model_shows_in_its_accuracy(monkeypatch):
     monkeypatch.setattr(svmplus_many_points, "_features", lambda A, points: A[:, :1])
     (row,) = svmplus_many_points.accuracies((300,))
-    assert row["theta = inf"] == "refused"
+    assert row["theta = inf"] == pytest.approx(50, abs=2)
 
 
 def test_the_pictures_are_drawn_on_an_opaque_background(tmp_path):

@@ -1,0 +1,74 @@
+"""The thresholds that are ours, and not the papers'."""
+
+import contextlib
+import sys
+
+import numpy as np
+import pytest
+
+import svmplus
+from test_svmplus import Problem, noisy_points, primal_optimum
+
+
+def train_with_a_gap(gap, monkeypatch):
+    """Point 0 has z = z* = 0. An error in its alpha moves the dual by as much, and nothing else.
+
+    `gap` is a function of the optimum's |w|^2 and sum(alpha).
+    """
+    X, y, X_star = noisy_points(0, n=12)
+    X[0] = X_star[0] = 0
+    p = Problem(X / 10, X_star, y, C=1, gamma=2)
+    _, w, _, _ = primal_optimum(*p)
+    clarabel = svmplus._clarabel
+
+    def inexact(problem, **options):
+        x = clarabel(problem, **options)
+        x[0, 0] += gap(w @ w, x[0].sum())
+        return x
+
+    monkeypatch.setattr(svmplus, "_clarabel", inexact)
+    svmplus.train(*p.data, **p.costs)
+
+
+@pytest.mark.parametrize("share", [-1.1e-4, -0.9e-4, 0.9e-4, 1.1e-4])
+def test_train_warns_when_the_gap_exceeds_1e_4_of_w_squared(share, monkeypatch):
+    warning = pytest.warns(UserWarning, match="^w = 0")
+    with warning if abs(share) > 1e-4 else contextlib.nullcontext():
+        train_with_a_gap(lambda w_squared, _: share * w_squared, monkeypatch)
+
+
+@pytest.mark.filterwarnings("ignore:w = 0")
+@pytest.mark.parametrize("share", [-1.1e-4, -0.9e-4, 0.9e-4, 1.1e-4, np.nan])
+def test_train_raises_when_the_gap_exceeds_1e_4_of_the_sum_of_alpha(share, monkeypatch):
+    with contextlib.nullcontext() if abs(share) < 1e-4 else pytest.raises(svmplus.ConvergenceError):
+        train_with_a_gap(lambda _, size: share * size, monkeypatch)
+
+
+def test_train_warns_of_w_zero_even_where_there_is_no_gap(monkeypatch):
+    """With no features at all, alpha = C and beta = 0 are exact."""
+    monkeypatch.setattr(svmplus, "_clarabel", lambda *_, **__: np.array([[1.0, 1], [0, 0]]))
+    with pytest.warns(UserWarning, match="^w = 0"):
+        svmplus.train(np.zeros((2, 2)), np.zeros((2, 2)), [-1, 1])
+
+
+def test_train_takes_up_to_3000_points_and_no_gamma_that_overflows():
+    with pytest.raises(ValueError, match="K has shape"):
+        svmplus.train([[1]], [[1]], np.resize([-1, 1], 3000))
+    with pytest.raises(ValueError, match=r"3000 points; .* default solver"):
+        svmplus.train(None, None, np.resize([-1, 1], 3001))
+    with pytest.raises(ValueError, match="above 1e-100"):
+        svmplus.train(np.eye(2), np.eye(2), [-1, 1], gamma=sys.float_info.min)
+
+
+@pytest.mark.filterwarnings("ignore:w = 0")
+@pytest.mark.parametrize("function", [svmplus.train, svmplus.solve])
+@pytest.mark.parametrize("scale", [1e-4, 1])
+@pytest.mark.parametrize(
+    "spoilt",
+    [lambda error: [[1, 0], [error, 1]], lambda error: [[1, 1 + error], [1 + error, 1]]],
+    ids=["asymmetric", "indefinite"],
+)
+def test_a_gram_matrix_may_be_off_by_1e_10_of_its_diagonal(function, spoilt, scale):
+    function(scale * np.array(spoilt(0.9e-10)), np.eye(2), [-1, 1])
+    with pytest.raises(ValueError, match=r"K is not (symmetric|positive semidefinite); .* float64"):
+        function(scale * np.array(spoilt(1.1e-10)), np.eye(2), [-1, 1])
