@@ -216,11 +216,14 @@ def test_the_unit_of_the_features_does_not_change_the_accuracy(scale):
     assert correct == 172
 
 
-@pytest.mark.parametrize("form", [list, lambda bags: gen.Dataset(bags.__getitem__, len(bags))])
-def test_a_given_m_is_used_as_given_however_small_the_features(form):
-    bags = form([[[0]], [[1e-4]]])
-    assert milkink.barycenter_normal(bags, [0, 1], M=1e6) == pytest.approx([100])
-    assert milkink.barycenter_normal(bags, [0, 1]) == pytest.approx([1e10])
+def test_the_folds_of_small_features_share_a_scale_so_that_a_threshold_carries_over():
+    """At this unit, the folds' barycenters lie on either side of a distance of 0.01."""
+    pytest.importorskip("mil")
+    selection = pytest.importorskip("sklearn.model_selection")
+    data = pytest.importorskip("benchmarks.datasets").mil_set("elephant")
+    bags = [0.004 * bag for bag in data.bags]
+    tuned = selection.TunedThresholdClassifierCV(milkink.MILKink()).fit(bags, data.y)
+    assert tuned.score(bags, data.y) > 0.85
 
 
 def padded(side):

@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -85,7 +86,8 @@ VALUE_ERRORS = [
     (lambda: solve(X, K, Y), r"K has shape \(20, 4\); 20 labels need \(20, 20\)"),
     (lambda: solve(K, K[1:, 1:], Y), r"K_star has shape \(19, 19\)"),
     (lambda: solve(K, np.triu(K), Y), "K_star is not symmetric"),
-    (lambda: fit(X[:3], [0.5, 1.5, 2.5], [0] * 3), "3 different values in 3 rows"),
+    (lambda: fit(X[:5], [0.1, 0.1, 1.7, 2.3, 3.9], [0] * 5), "4 different values in 5 rows"),
+    (lambda: fit(X[:4], [0, 0, 1, Decimal("1.5")], [0] * 4), "3 different values in 4 rows"),
     (lambda: fit(max_points=1), "20 training points exceed max_points=1:"),
     (lambda: solve(row_17(K, NAN), K, Y), "K holds NaN"),
     (lambda: solve(1 - K, K, Y), "K is not positive semidefinite"),
@@ -169,8 +171,8 @@ TYPE_ERRORS = [
     (lambda: SVMPlus().fit(X, X_STAR, y=Y), "multiple values for argument 'y'"),
     (lambda: fit(X.astype(str)), "X must hold real numbers but holds str"),
     (lambda: fit(X_star=X_STAR * 1j), "X_star must hold real numbers but holds complex"),
-    (lambda: fit(pd.DataFrame(X).assign(name="a")), "X must hold real numbers but holds str"),
-    (lambda: fit(sparse.csr_array(X)), "is sparse; pass its toarray"),
+    (lambda: fit(pd.DataFrame(X).assign(name="a")), "column 'name' of X must hold real .* str"),
+    (lambda: fit(sparse.csr_array(X)), "is sparse; pass its toarray.* sparse_threshold=0"),
     (lambda: fit(X_star=sparse.csr_matrix(X)), "is sparse; pass its toarray"),
     (lambda: fit(y=["a", 1] * 10), "y mixes types"),
     (lambda: fit(y=[b"a", 1] * 10), "y mixes types"),
@@ -189,9 +191,7 @@ def test_bad_input_is_named(kind, call, message):
         call()
 
 
-@pytest.mark.parametrize(
-    "y", [np.arange(20) % 10 / 2, np.arange(20.0), [0.5, 1.5], [0.5, 1.5, 1.5]]
-)
+@pytest.mark.parametrize("y", [np.arange(20.0) % 10, np.arange(20.0), [0.5, 1.5], [0.5, 1.5, 1.5]])
 def test_labels_that_are_no_measurement_are_accepted(y):
     assert len(fit(X[: len(y)], y, X_STAR[: len(y)], solver="numpy").classes_) == len(set(y))
 

@@ -10,7 +10,7 @@ import pytest
 from benchmarks.timing import peak_bytes
 from estimators import OnRows, each_estimator
 from milkink import Bags, MILKink
-from optional import arff, da, io, pd, pl, sparse
+from optional import arff, da, io, pa, pd, pl, sparse
 from svmplus import SVMPlus
 from test_milkink import gaussian_bags
 from test_svmplus import noisy_points
@@ -26,6 +26,11 @@ def fit(A=X, y=Y, X_star=X_STAR, **weights):
 BAGS, LABELS = gaussian_bags(0, n=6, bags=20)
 MASK = IDS == 17
 SECONDS = (9 * X).astype("m8[s]")
+
+
+def coded(values):
+    """A column as Parquet gives back a categorical."""
+    return pa.chunked_array([pa.array(values).dictionary_encode()])
 
 
 @each_estimator
@@ -48,7 +53,7 @@ SECONDS = (9 * X).astype("m8[s]")
         (lambda: [[Decimal(1), np.str_(1)]] * 30, Y, TypeError, "str_; encode text"),
         (lambda: SECONDS, Y, TypeError, "divide durations by a unit"),
         (lambda: pd.DataFrame(SECONDS), Y, TypeError, "divide durations by a unit"),
-        (lambda: pd.DataFrame({"x": Y, "t": SECONDS[:, 0]}), Y, TypeError, "holds Timedelta"),
+        (lambda: pd.DataFrame({"x": Y, "t": SECONDS[:, 0]}), Y, TypeError, "'t' .* timedelta"),
         (lambda: [[0.5, t] for t in SECONDS[:, 0]], Y, TypeError, "holds timedelta64"),
         (lambda: [[0.5, np.timedelta64("NaT", "s")]] * 30, Y, TypeError, "holds timedelta64"),
         (lambda: [[0.5, "1"]] * 30, Y, TypeError, "holds str_"),
@@ -59,10 +64,12 @@ SECONDS = (9 * X).astype("m8[s]")
             "'t' .* timedelta",
         ),
         (lambda: pl.DataFrame({"x": Y, "t": datetime.date.min}), Y, TypeError, "'t' .* datetime"),
-        (lambda: pd.DataFrame({"x": Y > 0, "t": pd.Timestamp(0)}), Y, TypeError, "Timestamp"),
-        (lambda: pd.DataFrame({"x": Y > 0, "t": "1"}), Y, TypeError, "holds str"),
+        (lambda: pd.DataFrame({"x": Y > 0, "t": pd.Timestamp(0)}), Y, TypeError, "'t' .* datetime"),
+        (lambda: pd.DataFrame({"x": Y > 0, "t": "1"}), Y, TypeError, "column 't' .* str"),
         (lambda: pd.DataFrame(X > 0, dtype="boolean").mask(X < -1), Y, ValueError, "holds NaN"),
         (lambda: pl.DataFrame({"x": [None, *range(29)]}), Y, ValueError, "holds NaN"),
+        (lambda: pa.table({"x": Y, "t": Y.astype(str)}), Y, TypeError, "column 't' .* str"),
+        (lambda: pa.table({"x": Y, "t": coded([*Y[1:], None])}), Y, ValueError, "holds NaN"),
     ],
 )
 def test_no_value_is_lost_in_conversion(estimator, A, y, kind, message):
@@ -114,6 +121,37 @@ def test_masked_ids_are_refused():
         Bags(X, np.ma.array(IDS, mask=MASK))
 
 
+@pytest.mark.parametrize("form", [coded, lambda values: pa.table({"c": coded(values)})])
+@pytest.mark.parametrize("values", [["p", "q"], [0, 1]])
+def test_a_null_in_a_dictionary_coded_column_is_missing(form, values):
+    assert Bags(X, form(values * 15)).ids.tolist() == values
+    column = form([*values * 14, values[0], None])
+    with pytest.raises(ValueError, match="ids is missing for row 29"):
+        Bags(X, column)
+    with pytest.raises(ValueError, match="y is missing for row 29"):
+        fit(y=column)
+    with pytest.raises(ValueError, match="y is missing for bag 29"):
+        OnRows().fit(X, column)
+
+
+@each_estimator
+@pytest.mark.parametrize("name", ["column_names", "tocsr", "schema", "num_chunks", "get_columns"])
+def test_a_pandas_column_may_have_any_name(estimator, name):
+    names = [name, "rechunk", "chunks", "columns"]
+    model = estimator().fit(pd.DataFrame(X, columns=names), Y)
+    assert model.feature_names_in_.tolist() == names
+
+
+@each_estimator
+def test_a_dask_dataframe_goes_by_position(estimator):
+    dd = pytest.importorskip("dask.dataframe")
+    table = dd.from_pandas(pd.DataFrame(X, columns=NAMES).assign(y=Y), npartitions=3)
+    expected = estimator().fit(X, Y).decision_function(X)
+    for y in (table["y"], pd.Series(Y)):
+        model = estimator().fit(table[NAMES], y)
+        assert model.decision_function(table[NAMES]) == pytest.approx(expected)
+
+
 def test_masked_dask_arrays_are_refused_with_a_remedy_that_works():
     ids = da.ma.masked_equal(da.from_array(IDS), 17)
     with pytest.raises(ValueError, match=r"ids is masked; .* dask.array.ma.filled"):
@@ -136,7 +174,7 @@ def test_missing_text_in_a_string_dtype_is_refused(missing):
     "values",
     [
         [2**63 + 1, 2**63 + 2, 5],
-        [2**53, 2**53 + 1, 0.5],
+        [2**53, 2**53 + 1, 5.0],
         [-(2**53), -(2**53) - 1, -(2.0**60)],
         [*np.uint64([2**60, 2**60 + 1]), -1],
     ],

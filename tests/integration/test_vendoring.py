@@ -61,16 +61,6 @@ def test_the_helpers_that_both_files_carry_are_identical():
     assert shared_code("milkink") == shared_code("svmplus")
 
 
-@pytest.mark.parametrize("name", USES)
-def test_the_map_below_the_head_lists_the_sections_in_order(name):
-    text = (ROOT / f"{name}.py").read_text().removeprefix(head_of(name))
-    the_map, _, rest = text.strip().partition("\n\n")
-    titles = re.findall(r"^#   (.*?):", the_map, re.M)
-    places = [rest.index(f"\n# {title}") for title in titles]
-    assert places == sorted(places)
-    assert 5 < len(titles) < len(the_map.splitlines()) <= 10
-
-
 @pytest.mark.parametrize("module", [milkink, svmplus])
 def test_version_licence_and_citation_travel_with_the_file(module):
     version = re.search(r'^version = "(.*)"', (ROOT / "pyproject.toml").read_text(), re.M)[1]

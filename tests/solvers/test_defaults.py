@@ -6,8 +6,30 @@ import sys
 import numpy as np
 import pytest
 
+import milkink
 import svmplus
+from test_milkink import each_fit
 from test_svmplus import Problem, noisy_points, primal_optimum
+
+
+@each_fit
+@pytest.mark.parametrize(("distance", "M"), [(0.0101, 1e6), (0.008, 1_562_500), (1e-9, 1e20)])
+def test_the_default_m_keeps_the_barycenters_scores_at_least_100_apart(fit, distance, M):
+    bags, y = [[[0]], [[distance]]], [0, 1]
+    assert fit(bags, y).w == pytest.approx([M * distance])
+    assert fit(bags, y, M=1e6).w == pytest.approx([1e6 * distance])
+
+
+@pytest.mark.parametrize("M", [2.0**-20, 1, 2.0**20])
+@pytest.mark.parametrize("side", [-1, 1])
+def test_barycenters_that_differ_by_rounding_alone_give_no_normal(side, M):
+    """a is 0, and the data reach 1 on one side. Up to 10,000 of their last digits is rounding."""
+    eps = 2.0**-52
+    negative = side * np.array([[-1], [0.5], [0.5], [0]])
+    with pytest.raises(ValueError, match="barycenters of the two classes coincide"):
+        milkink.train([negative, [[10_000 * eps]]], [0, 1], M=M)
+    w, _ = milkink.train([negative, [[10_001 * eps]]], [0, 1], M=M)
+    assert w.tolist() == [M * 10_001 * eps]
 
 
 def train_with_a_gap(gap, monkeypatch):

@@ -205,7 +205,7 @@ def unless_a_head(test):
 
 def head_normal(bags, y, M):
     sizes = np.array([len(bag) for bag in bags])
-    return milkink._barycenter_normal(np.vstack(bags), sizes, np.array(y) == 1, M)
+    return M * milkink._b_minus_a(np.vstack(bags), sizes, np.array(y) == 1)
 
 
 def head_kinks(bags, y, w, formulation):
@@ -477,7 +477,7 @@ def test_proposition_2_the_operations_are_at_most_a_constant_times_p(formulation
     X = np.vectorize(Counted)(values)
 
     Counted.operations = 0
-    w = milkink._barycenter_normal(X, sizes, positive, 1e6)
+    w = 1e6 * milkink._b_minus_a(X, sizes, positive)
     solution = milkink._scan(*milkink._kinks(X @ w, sizes, positive, formulation))
     assert not solution.separable  # so that Steps 1 and 2 ran
     assert p / 2 <= Counted.operations <= 8 * p
@@ -534,16 +534,6 @@ def test_training_defaults_to_formulation_1_and_the_m_of_the_papers_experiments(
     w, gamma, _, _ = fit(bags, y)
     assert (w.tolist(), gamma) == ([2e6], 2 * 2e6 + 1)
     assert fit(bags, y, formulation=2).gamma == 1 * 2e6 - 1
-
-
-@each_fit
-@pytest.mark.parametrize(
-    ("distance", "M"), [(0.0101, 1e6), (0.0099, 1e6 / 0.0099**2), (1e-9, 1e24)]
-)
-def test_the_default_m_keeps_the_barycenters_scores_at_least_100_apart(fit, distance, M):
-    bags, y = [[[0]], [[distance]]], [0, 1]
-    assert fit(bags, y).w == pytest.approx([M * distance])
-    assert fit(bags, y, M=1e6).w == pytest.approx([1e6 * distance])
 
 
 @each_fit
@@ -620,18 +610,6 @@ def test_the_formulations_coincide_when_negative_bags_are_singletons(seed):
 BAGS, Y = gaussian_bags(0)
 
 
-@pytest.mark.parametrize("M", [2.0**-20, 1, 2.0**20])
-@pytest.mark.parametrize("side", [-1, 1])
-def test_barycenters_that_differ_by_rounding_alone_give_no_normal(side, M):
-    """a is 0, and the data reach 1 on one side. Up to 10,000 of their last digits is rounding."""
-    eps = 2.0**-52
-    negative = side * np.array([[-1], [0.5], [0.5], [0]])
-    with pytest.raises(ValueError, match="barycenters of the two classes coincide"):
-        milkink.train([negative, [[10_000 * eps]]], [0, 1], M=M)
-    w, _ = milkink.train([negative, [[10_001 * eps]]], [0, 1], M=M)
-    assert w.tolist() == [M * 10_001 * eps]
-
-
 @pytest.mark.parametrize(
     ("message", "call"),
     [
@@ -646,12 +624,14 @@ def test_barycenters_that_differ_by_rounding_alone_give_no_normal(side, M):
         ("row of zeros; strip padding", lambda: milkink.decide(np.array([[[1], [0]]]), [1], 0)),
         ("row of zeros; strip padding", lambda: milkink.decide(np.array([[[0], [1]]]), [1], 0)),
         ("empty or flat", lambda: milkink.train(np.ones((12, 3)), Y)),
-        ("differ in their number of features", lambda: milkink.train([*BAGS[1:], [[1]]], Y)),
+        ("features; an instance is a row", lambda: milkink.train([*BAGS[1:], [[1]]], Y)),
         ("a bag holds NaN", lambda: milkink.train([*BAGS[1:], [[0, np.nan, 0]]], Y)),
         ("masked", lambda: milkink.train([*BAGS[1:], np.ma.masked_less([[-1, 0, 1]], 0)], Y)),
         ("overflow", lambda: milkink.train([[[0]], [[1e200]]], [0, 1])),
-        ("M must be positive", lambda: milkink.train(BAGS, Y, M=0)),
-        ("M must be positive", lambda: milkink.train(BAGS, Y, M=np.inf)),
+        ("M must be a positive", lambda: milkink.train(BAGS, Y, M=0)),
+        ("M must be a positive", lambda: milkink.train(BAGS, Y, M=np.inf)),
+        ("M must be a positive", lambda: milkink.train(BAGS, Y, M=Y + 1)),
+        ("classes coincide", lambda: milkink.train([[[1], [3]], [[2]]], [0, 1])),
         ("formulation 1 or 2", lambda: milkink.train(BAGS, Y, formulation=3)),
         ("3 features but w has 1", lambda: milkink.decide(BAGS, [1], 0)),
         ("3 features but w has 4", lambda: milkink.decide(BAGS, [1] * 4, 0)),
@@ -672,9 +652,12 @@ def test_a_sparse_bag_is_refused_with_a_remedy():
         milkink.train([*BAGS[1:], csr_array(BAGS[0])], Y)
 
 
-def test_durations_are_refused_as_their_unit_would_be_lost():
-    with pytest.raises(TypeError, match="divide durations by a unit"):
-        milkink.decide([np.ones((1, 1), "m8[s]")], [1], 0)
+@pytest.mark.parametrize(
+    "bag", [[["1"]], [[b"1"]], [[1j]], np.ones((1, 1), "m8[s]"), np.array([["1"]], dtype=object)]
+)
+def test_only_real_numbers_are_features(bag):
+    with pytest.raises(TypeError, match="real numbers; encode text, and divide durations"):
+        milkink.train([[[0]], bag], [0, 1])
 
 
 def test_bags_may_be_a_generator_of_any_real_numbers_and_w_a_column():
