@@ -222,8 +222,8 @@ def test_the_folds_of_small_features_share_a_scale_so_that_a_threshold_carries_o
     selection = pytest.importorskip("sklearn.model_selection")
     data = pytest.importorskip("benchmarks.datasets").mil_set("elephant")
     bags = [0.004 * bag for bag in data.bags]
-    tuned = selection.TunedThresholdClassifierCV(milkink.MILKink()).fit(bags, data.y)
-    assert tuned.score(bags, data.y) > 0.85
+    tuned = selection.TunedThresholdClassifierCV(milkink.MILKink())
+    assert selection.cross_val_score(tuned, bags, data.y).min() > 0.7
 
 
 def padded(side):
