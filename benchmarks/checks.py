@@ -24,7 +24,7 @@ def check_fit(model: milkink.MILKink, X: Array, sizes: Array, y: Array) -> None:
     a = sums[~y].sum(axis=0) / sizes[~y].sum()
     b = (sums[y] / sizes[y, None]).mean(axis=0)
     squared_distance = np.square(b - a).sum()
-    default_M = 1e6 if squared_distance >= 1e-4 else 1e6 / squared_distance
+    default_M = 1e6 if squared_distance >= 1e-4 else 100 / squared_distance
     w = (model.M or default_M) * (b - a)
     check(abs(model.coef_ - w).max() <= 1e-9 * abs(w).max(), "the normal is not (5)")
 

@@ -16,8 +16,6 @@ from test_svmplus import (
     exact_primal,
     noisy_points,
     primal_optimum,
-    problems,
-    seeds,
     stationary_points,
 )
 
@@ -120,56 +118,6 @@ def test_a_gram_matrix_that_was_centred_afterwards_is_accepted():
     assert svmplus.solve(H @ np.outer(x, x) @ H, np.eye(41), np.sign(x - 2)).certificate
 
 
-@pytest.mark.filterwarnings("ignore:w = 0")
-@given(problems(), seeds, st.sampled_from([1, 1.5, np.inf]))
-def test_the_dual_is_a_lower_bound_at_any_point(p, seed, theta):
-    optimum = svmplus.solve(*p.data, **p.costs, theta=theta, solver="numpy")
-    noise = np.random.default_rng(seed).normal(size=(2, len(p.y)))
-    for size in (1e-3, 1e-2, 0.1):
-        answer = np.array([optimum.alpha, optimum.beta]) + size * p.C * noise
-        dual = svmplus.certify(*p.data, *answer, **p.costs, theta=theta).dual
-        assert dual <= optimum.certificate.primal * (1 + 1e-12)
-
-
-@pytest.mark.parametrize(("offset", "resolved"), [(1e3, True), (1e6, False)])
-@pytest.mark.parametrize("which", [0, 1])
-def test_rounding_in_either_gram_matrix_is_named(which, offset, resolved):
-    """The exact optimum of the worked example, whose features may move without changing it."""
-    features = np.array([[-1, 1, 0, 0], [0, 0, 1, 1.0]])
-    features[which] += offset
-    grams = [np.outer(x, x) for x in features]
-    answer = [0.25, 0.25, 1.75, 1.75], [0, 0, 0, 0]
-    certificate = svmplus.certify(*grams, [-1, 1, -1, 1], *answer, gamma=3)
-    assert abs(certificate.gap) < 1e-12
-    assert certificate.ok is resolved
-    assert ("FAILS  float64 resolves the gap" in str(certificate)) is not resolved
-
-
-@pytest.mark.parametrize(
-    ("K_star", "alpha", "beta", "C", "gamma", "units"),
-    [
-        # f = (-1, 1) and s = 0 may be 1 and 4 units off. That moves the objectives by 9/2 + 16,
-        # hides a shortfall of 4 in b* that costs 16, and one of 5 in the margin: 36.5 / 0.5 + 10.
-        (np.ones((2, 2)), [0.5, 0.5], [2.5, 0.5], 2, 0.5, 83),
-        # f = (1, -1) may be 1 unit off, s = 0 is exact and the primal is 8.5: 0.5 / 8.5 + 2.
-        (np.zeros((2, 2)), [-0.5, -0.5], [2.5, 2.5], 2, 1, 2.06),
-        # The first f, with s = (3, -3), 3 units off. b* = 3 gives a primal of 0.5 + 9 + 6, and
-        # leaves room in both margins. The objectives move by 19/2 + 6, and mending b* costs 6.
-        (np.eye(2), [0.5, 0.5], [3.5, -2.5], 1, 1, 21.5 / 15.5),
-    ],
-)
-def test_the_estimate_of_rounding_in_worked_cases(K_star, alpha, beta, C, gamma, units):
-    problem = [[1, -1], [-1, 1]], K_star, [-1, 1], alpha, beta
-    *_, line = str(svmplus.certify(*problem, C=C, gamma=gamma, tol=1e-20)).splitlines()
-    assert line.split()[:3] == ["rounding", f"{units * 2**-53:.1e}", "FAILS"]
-
-
-def test_the_lower_bound_in_a_worked_case():
-    """alpha is cut to (1, 1), and alpha + beta = (8, 4) to a third: 2/3 - 1/9 - 4/9."""
-    certificate = svmplus.certify(np.eye(2), np.eye(2), [-1, 1], [3, 1], [5, 3], C=2)
-    assert certificate.dual == pytest.approx(1 / 9)
-
-
 @pytest.mark.parametrize("offset", [1e3, 1e7, 1e9])
 @pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
 def test_linear_fits_give_the_centred_result_at_any_offset(solver, offset):
@@ -184,16 +132,6 @@ def test_linear_fits_give_the_centred_result_at_any_offset(solver, offset):
     assert np.ptp(xi - X_star @ w_star) < 1e-3
     assert (y * model.decision_function(X + offset) - 1 + xi).min() == pytest.approx(0, abs=1e-5)
     assert (s.b, s.b_star) == (model.intercept_[0], model.slack([[0, 0]])[0])
-
-
-@pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
-def test_one_far_column_among_near_ones_is_centred(solver):
-    X, y, X_star = noisy_points(0)
-    model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver)
-    near = model.fit(X, y, X_star=X_star).coef_
-    assert model.fit(X + np.eye(4)[1] * 1e9, y, X_star=X_star).coef_ == pytest.approx(
-        near, abs=1e-3
-    )
 
 
 @pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])

@@ -5,11 +5,11 @@ import copy
 import numpy as np
 import pytest
 
-import strategies as gen
 from estimators import each_estimator
 from milkink import Bags, MILKink, kinks
 from optional import pd, pl
 from svmplus import SVMPlus, certify, gram, solve, solve_linear
+from test_milkink import OnDemand
 from test_svmplus import noisy_points
 
 X, Y, X_STAR = noisy_points(0, n=30)
@@ -85,7 +85,7 @@ def test_slack_and_gram_hold_columns_to_their_names(table):
 
 
 @each_table
-@pytest.mark.parametrize("container", [list, lambda b: gen.Dataset(b.__getitem__, len(b))])
+@pytest.mark.parametrize("container", [list, lambda b: OnDemand(b.__getitem__, len(b))])
 def test_the_bags_of_one_call_share_their_columns(table, container):
     bags = [X[:10], table(X[10:20], NAMES), table(X[20:], NAMES), X[:5]]
     model = MILKink().fit(container(bags), [0, 1, 0, 1])

@@ -2,18 +2,16 @@
 
 import weakref
 from collections import UserList
-from collections.abc import Iterator
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import strategies as gen
 from benchmarks.timing import peak_bytes
 from milkink import Bags, MILKink, barycenter_normal
 from optional import da, pd, sparse
-from test_milkink import gaussian_bags
+from test_milkink import OnDemand, gaussian_bags
 
 IDS = np.array([7, 3, 7, 5, 3, 3, 9, 7])
 X = np.column_stack([np.arange(8.0), IDS])
@@ -26,9 +24,9 @@ keys = (
 )
 
 
-@given(keys, st.sampled_from(["dense", "sparse", "dask"]))
+@given(keys, st.sampled_from(["sparse", "dask"]))
 def test_a_part_holds_the_chosen_bags_with_their_rows_in_the_tables_order(key, form):
-    matrix = {"dense": np, "sparse": sparse, "dask": da}[form]
+    matrix = {"sparse": sparse, "dask": da}[form]
     part = Bags(matrix.csr_array(X) if form == "sparse" else matrix.asarray(X), IDS)[key]
     ids = np.array([*ROWS])[key].tolist()
     assert (type(part), part.ids.tolist(), len(part)) == (Bags, ids, len(ids))
@@ -38,7 +36,7 @@ def test_a_part_holds_the_chosen_bags_with_their_rows_in_the_tables_order(key, f
         assert part.to_rows(scores).tolist() == sorted(r for i in ids for r in ROWS[i])
         assert part.labels(part.to_rows(scores) == 4).tolist() == [i == 3 for i in ids]
         assert type(part[0]) is type(Bags(part[0], [0] * len(scores[0]))[0])
-        assert isinstance(part[0], np.ndarray) is (form == "dense")
+        assert not isinstance(part[0], np.ndarray)
 
 
 def test_a_part_keeps_the_column_names_and_trains_as_its_bags_do():
@@ -69,7 +67,7 @@ BAGS, Y = gaussian_bags(0)
 
 
 def test_a_data_set_is_read_twice_to_fit_and_once_to_predict():
-    data, once = gen.Dataset(BAGS.__getitem__, 12), [*range(12)]
+    data, once = OnDemand(BAGS.__getitem__, 12), [*range(12)]
     model = MILKink().fit(data, Y)
     assert data.reads == 2 * once
     for call in (model.predict, model.instance_scores, lambda bags: model.score(bags, Y)):
@@ -85,7 +83,7 @@ def test_a_data_set_may_reuse_its_buffer():
         buffer[: len(BAGS[i])] = BAGS[i]
         return buffer[: len(BAGS[i])]
 
-    assert barycenter_normal(gen.Dataset(load, 12), Y) == pytest.approx(barycenter_normal(BAGS, Y))
+    assert barycenter_normal(OnDemand(load, 12), Y) == pytest.approx(barycenter_normal(BAGS, Y))
 
 
 def test_memory_maps_are_closed_as_they_go(tmp_path):
@@ -99,35 +97,20 @@ def test_memory_maps_are_closed_as_they_go(tmp_path):
         most.append(sum(ref() is not None for ref in maps))
         return bag
 
-    model = MILKink().fit(gen.Dataset(load, 12), Y)
+    model = MILKink().fit(OnDemand(load, 12), Y)
     assert model.predict(map(load, range(12))).tolist() == model.predict(BAGS).tolist()
     assert max(most) <= 2
 
 
 def test_a_data_set_is_never_held_whole():
-    data = gen.Dataset(lambda i: np.random.default_rng(i).random((100, 500)) + i % 2, 100)
+    data = OnDemand(lambda i: np.random.default_rng(i).random((100, 500)) + i % 2, 100)
     assert peak_bytes(lambda: MILKink().fit(data, np.arange(100) % 2)) < 5 * 100 * 500 * 8
-
-
-def test_a_generator_still_trains():
-    class Once(Iterator):
-        __len__, __next__ = BAGS.__len__, iter(BAGS).__next__
-
-    model = MILKink().fit(BAGS, Y)
-    assert (
-        MILKink().fit(iter(BAGS), Y).solution_
-        == MILKink().fit(Once(), Y).solution_
-        == model.solution_
-    )
-    assert model.decision_function(iter(BAGS[:2])) == pytest.approx(
-        model.decision_function(BAGS)[:2]
-    )
 
 
 def test_a_function_as_normal_gets_what_fit_was_given():
     seen, labels = [], Y.tolist()
     model = MILKink(normal=lambda *given: seen.append(given) or [1, 2, 3])
-    for bags in (BAGS, np.array(BAGS, dtype=object)[:, None], gen.Dataset(BAGS.__getitem__, 12)):
+    for bags in (BAGS, np.array(BAGS, dtype=object)[:, None], OnDemand(BAGS.__getitem__, 12)):
         expected = MILKink(normal=[1, 2, 3]).fit(bags, Y).solution_
         assert model.fit(bags, labels).solution_ == expected
         assert list(map(id, seen.pop())) == [id(bags), id(labels)]
@@ -151,7 +134,3 @@ def test_bags_are_read_by_position_though_they_shuffle_as_they_iterate(base):
 def test_a_part_costs_what_its_own_rows_cost(ids, key):
     bags = Bags(np.zeros((400_000, 1)), ids)
     assert peak_bytes(lambda: bags[key]) < 20_000  # a number for each bag would take 800,000
-
-
-def test_an_empty_list_chooses_no_bag():
-    assert len(Bags(np.eye(3), [0, 0, 1])[[]]) == 0

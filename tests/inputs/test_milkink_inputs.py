@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 
 import milkink
-import strategies as gen
 from benchmarks.timing import peak_bytes
 from measures import calls
 from optional import da, ml_dtypes, pa, pd, pl, sparse
-from test_milkink import barycenters, brute_force, gaussian_bags, kinks_6_7
+from test_milkink import OnDemand, barycenters, brute_force, gaussian_bags, kinks_6_7
 
 BAGS, Y = gaussian_bags(0, n=4)
 BAGS = [(3 * bag).round() for bag in BAGS]
@@ -51,14 +50,9 @@ def assert_fits_as_the_paper_says(given, bags, y):
 
 
 FORMS = {
-    "list": lambda: BAGS,
-    "tuple": lambda: tuple(BAGS),
-    "nested lists": lambda: [bag.tolist() for bag in BAGS],
     "object array": lambda: np.array(BAGS, dtype=object),
     "Series": lambda: pd.Series(BAGS),
     "DataFrames": lambda: list(map(pd.DataFrame, BAGS)),
-    "mixed types": lambda: [b.astype(["i1", "f4", "O"][i % 3]) for i, b in enumerate(BAGS)],
-    "narrow types": lambda: [b.astype(["i1", "f4"][i % 2]) for i, b in enumerate(BAGS)],
     "read-only bags": lambda: list(map(read_only, BAGS)),
     "sparse bags": lambda: list(map(sparse.coo_matrix, BAGS)),
     "CSR bags": lambda: [
@@ -69,12 +63,9 @@ FORMS = {
     "bfloat16": lambda: [bag.astype(ml_dtypes.bfloat16) for bag in BAGS],
     "Arrow list column": lambda: pa.array([bag.tolist() for bag in BAGS]),
     "some sparse bags": lambda: [sparse.csr_array(BAGS[0]), *BAGS[1:]],
-    "table": lambda: milkink.Bags(X, IDS),
-    "mixed rows": lambda: milkink.Bags(X[MIXED], 50.0 - IDS[MIXED]),
     "text ids": lambda: milkink.Bags(X[MIXED].tolist(), [f"b{i}" for i in IDS[MIXED]]),
     "DataFrame": lambda: milkink.Bags(pd.DataFrame(X), pd.Series(IDS).astype(str)),
     "nullable": lambda: milkink.Bags(pd.DataFrame(X).astype("Int64"), pd.Categorical(IDS)),
-    "int8": lambda: milkink.Bags(X.astype(np.int8), IDS),
     "float32": lambda: milkink.Bags(X.astype(np.float32), IDS),
     "big-endian": lambda: milkink.Bags(X.astype(">f8"), IDS),
     "read-only": lambda: milkink.Bags(read_only(X), read_only(IDS)),
@@ -85,15 +76,12 @@ FORMS = {
     "polars": lambda: milkink.Bags(pl.DataFrame(X), pl.Series(IDS).cast(str)),
     "polars bags": lambda: [pl.DataFrame(bag, orient="row") for bag in BAGS],
     "mixed columns": lambda: milkink.Bags(pd.DataFrame(X).astype({0: "Int8", 1: "f4"}), IDS),
-    "structured": lambda: milkink.Bags(np.rec.fromarrays(X.T, formats="i2,f4,f8,i8"), IDS),
     "structured bags": lambda: [np.rec.fromarrays(bag.T) for bag in BAGS],
     "column of ids": lambda: milkink.Bags(X, IDS[:, None]),
     "row of ids": lambda: milkink.Bags(X, IDS[None]),
-    "column cell": lambda: np.array(BAGS, dtype=object)[:, None],
     "row cell": lambda: np.array(BAGS, dtype=object)[None],
     "nothing masked": lambda: milkink.Bags(np.ma.array(X, mask=False), np.ma.array(IDS)),
-    "data set": lambda: gen.Dataset(BAGS.__getitem__, len(BAGS)),
-    "sparse data set": lambda: gen.Dataset(lambda i: sparse.coo_array(BAGS[i]), len(BAGS)),
+    "sparse data set": lambda: OnDemand(lambda i: sparse.coo_array(BAGS[i]), len(BAGS)),
     "polars list column": lambda: pl.Series([bag.tolist() for bag in BAGS]),
     "Parquet through pandas": lambda: through_parquet(BAGS),
     "dict values": lambda: dict(enumerate(BAGS)).values(),
@@ -119,25 +107,6 @@ def test_a_memory_map(tmp_path):
     np.save(tmp_path / "X.npy", X)
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
     assert_fits_as_the_paper_says(milkink.Bags(mapped, IDS), BAGS, Y)
-
-
-@pytest.mark.parametrize("coding", [[0, 1], [-1, 1], [False, True], [-1.0, 1.0], np.uint8([0, 1])])
-def test_labels_come_back_as_given(coding):
-    coding = np.asarray(coding)
-    model = milkink.MILKink().fit(BAGS, coding[Y])
-    assert model.classes_.tolist() == coding.tolist()
-    assert model.predict(BAGS).dtype == coding.dtype
-    assert model.predict(BAGS).tolist() == coding[1 * (model.decision_function(BAGS) > 0)].tolist()
-    assert model.score(BAGS, Y) == np.mean(model.predict(BAGS) == coding[Y])
-
-
-def test_bags_follow_first_appearance_and_any_positive_row_makes_a_positive_bag():
-    bags = milkink.Bags([[0], [1], [2], [3], [4]], [7, 3, 7, 5, 3])
-    assert (bags.ids.tolist(), len(bags)) == ([7, 3, 5], 3)
-    assert [bag.ravel().tolist() for bag in bags] == [[0, 2], [1, 4], [3]]
-    assert bags[-1].tolist() == [[3]]
-    assert bags.labels([-1, -1, 1, -1, -1]).tolist() == [1, -1, -1]
-    assert bags.labels(np.array([0, 0, 0, 0, 1], dtype=object)).tolist() == [0, 1, 0]
 
 
 def test_a_given_normal_is_taken_as_it_is_and_copied():
@@ -172,16 +141,18 @@ def test_a_list_of_sparse_bags_is_multiplied_at_once(form):
     assert len(products) == 1
 
 
-def test_a_bag_on_the_hyperplane_is_negative():
-    model = milkink.MILKink(normal=[1]).fit([[[0]], [[4]]], [0, 1])
-    assert model.predict([[[2]], [[2.5]]]).tolist() == [0, 1]
-    assert model.score([[[2]]], [0]) == 1
-
-
 @pytest.mark.parametrize("method", ["scan", "select"])
 def test_kinks_are_not_changed(method):
     alpha, beta = read_only(np.array([6.0, 1, 4])), read_only(np.array([-5.0, -2]))
     assert milkink.certify(alpha, beta, milkink.solve(alpha, beta, method=method).gamma)
+
+
+def test_scan_sorts_the_kinks_and_select_does_not(monkeypatch):
+    monkeypatch.setattr(np, "unique", lambda *a, **k: 1 / 0)
+    alpha, beta = np.random.default_rng(0).normal(size=(2, 50))
+    assert milkink.solve(alpha, beta, method="select").error > 0
+    with pytest.raises(ZeroDivisionError):
+        milkink.solve(alpha, beta, method="scan")
 
 
 ROWS = 100_000

@@ -79,18 +79,6 @@ def test_clone_keeps_the_arguments(model, shown):
     assert shown in repr(clone(model))
 
 
-def test_the_defaults_are_the_papers_and_set_params_changes_them():
-    assert MILKink().get_params() == {"formulation": 1, "M": None, "method": "scan", "normal": None}
-    assert MILKink().set_params(M=2).M == SVMPlus().set_params(C=2).C == 2
-    kernel = {"kernel": "rbf", "degree": 3, "gamma": "scale"}
-    assert SVMPlus().get_params() == {
-        **{"C": 1, "gamma": 1, "theta": np.inf, "solver": "auto", "tol": 1e-6},
-        "max_points": 10_000,
-        "keep_slack": False,
-        **{f"{name}_{x}": value for name, value in kernel.items() for x in ("x", "xstar")},
-    }
-
-
 @pytest.mark.parametrize(("model", "multi_class"), [(MILKink(), False), (SVMPlus(), True)])
 def test_tags(model, multi_class):
     tags = sklearn.utils.get_tags(model)

@@ -32,6 +32,15 @@ def test_barycenters_that_differ_by_rounding_alone_give_no_normal(side, M):
     assert w.tolist() == [M * 10_001 * eps]
 
 
+def test_the_defaults_of_svmplus():
+    kernel = {"kernel": "rbf", "degree": 3, "gamma": "scale"}
+    assert svmplus.SVMPlus().get_params() == {
+        **{"C": 1, "gamma": 1, "theta": np.inf, "solver": "auto", "tol": 1e-6},
+        **{"max_points": 10_000, "keep_slack": False},
+        **{f"{name}_{x}": value for name, value in kernel.items() for x in ("x", "xstar")},
+    }
+
+
 def train_with_a_gap(gap, monkeypatch):
     """Point 0 has z = z* = 0. An error in its alpha moves the dual by as much, and nothing else.
 

@@ -61,20 +61,6 @@ def test_solver_tells_which_ran(n, settings, solver):
 
 
 @pytest.mark.parametrize("settings", [{}, LINEAR])
-def test_all_that_a_default_fit_shows_is_what_cvxpy_gives(settings):
-    X, y, X_star = noisy_points(0, 230)
-    auto, named = (fit(230, **settings, keep_slack=True, solver=s) for s in ("auto", "cvxpy"))
-    assert auto.decision_function(X) == pytest.approx(named.decision_function(X), abs=1e-4)
-    assert auto.slack(X_star) == pytest.approx(named.slack(X_star), abs=1e-4)
-    if settings:
-        assert np.isnan([auto.gamma_x_, auto.gamma_xstar_]).all()
-        (s,) = auto.solutions_
-        assert auto.coef_ == pytest.approx(named.coef_, abs=1e-6)
-        assert auto.support_.tolist() == named.support_.tolist()
-        assert svmplus.certify(X @ X.T, X_star @ X_star.T, y, s.alpha, s.beta, s.b, s.b_star)
-
-
-@pytest.mark.parametrize("settings", [{}, LINEAR])
 @pytest.mark.parametrize("n", [40, 201])
 def test_auto_never_imports_cvxpy_even_where_it_fails(n, settings, monkeypatch):
     monkeypatch.setitem(sys.modules, "cvxpy", None)  # so that an import raises ImportError

@@ -1,6 +1,5 @@
-"""`gram`, and the estimator's use of it."""
+"""Kernels that users write."""
 
-import itertools
 import math
 
 import numpy as np
@@ -8,70 +7,9 @@ import pytest
 
 import svmplus
 from measures import calls
-from test_svmplus import noisy_points, objectives, rbf
+from test_svmplus import noisy_points, rbf
 
 X, y, X_star = noisy_points(0, n=30)
-KERNELS = {
-    "linear": lambda A, degree, gamma: A @ A.T,
-    "poly": lambda A, degree, gamma: (1 + A @ A.T) ** degree,
-    "rbf": lambda A, degree, gamma: rbf(A, A, gamma),
-}
-
-
-@pytest.mark.parametrize(
-    ("settings", "expected"),
-    [
-        ({"kernel": "linear"}, [2, 0]),
-        ({"kernel": "poly"}, [27, 1]),
-        ({"kernel": "poly", "degree": 2}, [9, 1]),
-        ({}, np.exp([-2, -5])),
-        ({"gamma": 0.5}, np.exp([-1, -2.5])),
-        ({"kernel": lambda A, B: A @ (B + 1).T}, [5, 3]),
-    ],
-)
-def test_kernels_follow_their_definitions(settings, expected):
-    assert svmplus.gram([[1, 2]], [[0, 1], [0, 0]], **settings)[0] == pytest.approx(expected)
-
-
-@pytest.mark.parametrize(
-    "offset", [0, 1e9, 1e3 * y[:, None], 1e9 * y[:, None], 1e9 * np.eye(30, 4)]
-)
-def test_rbf_distances_do_not_cancel(offset):
-    A = X + offset
-    np.testing.assert_allclose(svmplus.gram(A[:20], A), rbf(A[:20], A, 1), rtol=0, atol=1e-13)
-
-
-@pytest.mark.parametrize(("kernel", "kernel_star"), list(itertools.product(KERNELS, repeat=2)))
-def test_kernels_are_chosen_separately_for_x_and_x_star(kernel, kernel_star):
-    model = svmplus.SVMPlus(
-        C=2,
-        gamma=0.5,
-        keep_slack=True,
-        **{"kernel_x": kernel, "degree_x": 2, "gamma_x": 0.2},
-        **{"kernel_xstar": kernel_star, "degree_xstar": 3, "gamma_xstar": 0.7},
-    ).fit(X, y, X_star=X_star)
-    K, K_star = KERNELS[kernel](X, 2, 0.2), KERNELS[kernel_star](X_star, 3, 0.7)
-    (s,) = model.solutions_
-    primal, dual, surplus, xi = objectives(K, K_star, y, s.alpha, s.beta, s.b, s.b_star, 2, 0.5)
-    assert primal == pytest.approx(dual, rel=2e-6)
-    assert model.slack(X_star) == pytest.approx(xi, abs=1e-6)
-    assert y * model.decision_function(X) == pytest.approx(surplus + 1 - xi, abs=1e-6)
-
-
-def test_scale_is_one_over_features_times_variance():
-    model = svmplus.SVMPlus().fit(X, y, X_star=np.full(30, 0.1))
-    assert (model.gamma_x_, model.gamma_xstar_) == pytest.approx((1 / (4 * X.var()), 1))
-
-
-def test_a_callable_kernel_trains_as_the_named_one_does():
-    named = svmplus.SVMPlus(gamma_x=0.2).fit(X, y, X_star=X_star)
-    given = svmplus.SVMPlus(kernel_x=lambda A, B: rbf(A, B, 0.2)).fit(X, y, X_star=X_star)
-    assert given.decision_function(X[:7]) == pytest.approx(named.decision_function(X[:7]), abs=1e-6)
-
-
-def test_rbf_in_several_blocks():
-    A = np.random.default_rng(0).normal(size=(600, 2))
-    np.testing.assert_allclose(svmplus.gram(A, A[:300]), rbf(A, A[:300], 1), atol=1e-13)
 
 
 @pytest.mark.parametrize(("kernel", "checks"), [("rbf", 0), (lambda A, B: A @ B.T, 1)])

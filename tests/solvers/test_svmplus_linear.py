@@ -98,12 +98,6 @@ def test_solve_linear_warns_when_w_is_zero():
     assert [w.filename for w in seen] == [__file__]
 
 
-def test_solve_linear_returns_biases_about_the_given_origin():
-    X, y, X_star = noisy_points(0)
-    problem = X + 50, X_star - 70, y
-    assert_certified(*problem, 1, 1, svmplus.solve_linear(*problem, tol=1e-9))
-
-
 def mapped(A, folder):
     path = folder / f"{A.shape[1]}.npy"
     np.save(path, A)
@@ -138,18 +132,6 @@ def test_every_form_trains_and_predicts_without_a_dense_copy(form, many, tmp_pat
     assert peak_bytes(lambda: model.predict(A)) < 300 * len(y)
     assert model.decision_function(A) == pytest.approx(expected.decision_function(X), abs=1e-6)
     assert model.slack(B) == pytest.approx(expected.slack(X_star), abs=1e-6)
-
-
-def test_several_classes_give_what_the_dual_solver_gives():
-    rng = np.random.default_rng(0)
-    y = np.arange(60) % 3
-    X, X_star = rng.normal(size=(60, 3)) + 4 * np.eye(3)[y], rng.normal(size=(60, 30))
-    primal = svmplus.SVMPlus(**PRIMAL, tol=1e-9).fit(X, y, X_star=X_star)
-    dual = svmplus.SVMPlus(**PRIMAL | {"solver": "cvxpy"}).fit(X, y, X_star=X_star)
-    assert primal.decision_function(X) == pytest.approx(dual.decision_function(X), abs=1e-3)
-    assert primal.slack(X_star) == pytest.approx(dual.slack(X_star), abs=1e-3)
-    assert primal.coef_.tolist() == [s.w.tolist() for s in primal.solutions_]
-    assert primal.support_.tolist() == dual.support_.tolist()
 
 
 def test_a_finite_theta_needs_under_500_bytes_a_point():

@@ -4,68 +4,13 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
 
 import references as ref
 import strategies as gen
-from svmplus import SVMPlus, certify, solve, solve_linear
-from test_svmplus import noisy_points, objectives, primal_optimum, problems, rbf, seeds
+from svmplus import SVMPlus
+from test_svmplus import noisy_points, primal_optimum, rbf
 
 LINEAR = {"kernel_x": "linear", "kernel_xstar": "linear"}
-
-
-@pytest.mark.filterwarnings("ignore:w = 0")
-@given(problems(), seeds)
-def test_one_cost_per_point_gives_the_weighted_primal(p, seed):
-    p = p._replace(C=p.C * 10 ** np.random.default_rng(seed).uniform(-1, 1, len(p.y)))
-    value, *_ = primal_optimum(*p)
-    duals = [solve(*p.data, **p.costs, solver=solver) for solver in ("cvxpy", "numpy")]
-    for s in (*duals, solve_linear(*p[:3], **p.costs)):
-        assert s.certificate.primal == pytest.approx(value, rel=2e-6, abs=1e-7)
-    assert certify(*p.data, duals[0].alpha, duals[0].beta, **p.costs)
-
-
-def test_beta_is_held_to_its_own_cost():
-    assert certify(np.eye(2), np.eye(2), [-1, 1], [1, 1], [-1, -2], C=[2, 8]).beta_sign == 0.5
-
-
-def test_the_working_set_takes_unequal_costs():
-    p = gen.Large(0, 400, 0.5, "rbf", "rbf", np.resize([20, 1, 0.1], 400), 1)
-    s = solve(*p.data, **p.costs, solver="numpy")
-    primal, dual, *_ = objectives(*p.data, s.alpha, s.beta, s.b, s.b_star, **p.costs)
-    assert (gen.path(s, p.C), primal) == ("working set", pytest.approx(dual, rel=1e-6))
-
-
-@pytest.mark.parametrize(
-    "settings", [{"solver": "cvxpy"}, {"solver": "numpy"}, LINEAR | {"solver": "primal"}]
-)
-@pytest.mark.parametrize("theta", [1.5, np.inf])
-def test_weight_2_repeats_a_row_and_weight_0_drops_it(settings, theta):
-    settings = settings | {"theta": theta, "keep_slack": True}
-    X, y, X_star = noisy_points(0)
-    weights = np.arange(40) % 3
-    X[0], y[3] = 1e6, 7  # dropped rows leave no trace in "scale" or in the classes
-    rows = np.repeat(np.arange(40), weights)
-    repeated = SVMPlus(**settings, tol=1e-9).fit(X[rows], y[rows], X_star=X_star[rows])
-    model = SVMPlus(**settings, tol=1e-9).fit(X, y, X_star=X_star, sample_weight=weights)
-    assert model.classes_.tolist() == [-1, 1]
-    assert model.decision_function(X[1:]) == pytest.approx(
-        repeated.decision_function(X[1:]), abs=1e-3
-    )
-    assert model.slack(X_star) == pytest.approx(repeated.slack(X_star), abs=1e-3)
-    (s,) = model.solutions_
-    assert not (s.alpha + s.beta)[weights == 0].any()
-    assert (s.alpha + s.beta).sum() == pytest.approx(weights.sum())
-    assert {*np.flatnonzero(s.alpha > 1e-4)} <= {*model.support_} <= {*rows}
-
-
-def test_weights_multiply_the_costs():
-    X, y, X_star = noisy_points(0)
-    C, weights = np.linspace(1, 3, 40), np.linspace(2, 0.5, 40)
-    one = SVMPlus(C=C, **LINEAR).fit(X, y, X_star=X_star, sample_weight=weights)
-    assert one.coef_ == pytest.approx(
-        SVMPlus(C=C * weights, **LINEAR).fit(X, y, X_star=X_star).coef_
-    )
 
 
 @pytest.mark.parametrize("tol", [1e-6, 1e-2])
@@ -97,12 +42,6 @@ def test_linear_kernels_keep_hyperplanes_and_no_rows(solver):
     stored = pickle.dumps(model)
     assert not any(value.tobytes() in stored for value in (*X.flat, *X_star.flat))
     assert not hasattr(SVMPlus(**LINEAR), "coef_")
-
-
-def test_a_point_on_the_hyperplane_has_the_first_class():
-    model = SVMPlus(**LINEAR).fit([[-1, 0], [1, 0]], ["no", "yes"], X_star=[0, 0])
-    model.intercept_[:] = 0
-    assert model.predict([[0, 5], [1e-9, 5]]).tolist() == ["no", "yes"]
 
 
 @pytest.mark.parametrize("C", [1e-9, 1e3])
@@ -157,23 +96,6 @@ def test_a_tiny_weight_acts_like_0_only_with_a_finite_theta():
         assert w(np.inf, 1e-9) == pytest.approx(0, abs=1e-3)
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("kernel", ["rbf", "poly", lambda A, B: rbf(A, B, 0.25)])
-def test_support_vectors_and_dual_coef_give_the_decision(kernel, classes):
-    X, _, X_star = noisy_points(0, shift=1.5)
-    y, weights = np.argsort(X[:, 0]).argsort() * classes // 40, np.arange(40) % 7
-    model = SVMPlus(kernel_x=kernel, gamma_x=0.25, solver="numpy")
-    model.fit(X, y, X_star=X_star, sample_weight=weights)
-    rows = model.support_vectors_
-    K = (1 + X @ rows.T) ** 3 if kernel == "poly" else rbf(X, rows, 0.25)
-    by_hand = K @ model.dual_coef_.T + model.intercept_
-    assert by_hand.squeeze() == pytest.approx(model.decision_function(X))
-    assert rows.tolist() == X[model.support_].tolist()
-    assert abs(model.dual_coef_).tolist() == [
-        s.alpha[model.support_].tolist() for s in model.solutions_
-    ]
-
-
 def test_a_refit_keeps_only_the_attributes_of_its_own_kernel():
     X, y, X_star = noisy_points(0)
     model = SVMPlus()
@@ -191,8 +113,3 @@ def test_writing_into_the_coefficients_changes_the_model(kernel, name):
     setattr(model, name, 2 * getattr(model, name))
     model.intercept_[:] = 5
     assert model.decision_function(X) == pytest.approx(2 * (before - b) + 5)
-
-
-def test_score_counts_each_row_by_its_weight():
-    model = SVMPlus(**LINEAR, solver="numpy").fit([[-1], [1]], [0, 1], X_star=[0, 0])
-    assert model.score([[-1], [1], [2], [3]], [0, 1, 0, 7], sample_weight=[1, 2, 4, 1]) == 3 / 8

@@ -17,7 +17,7 @@ import references as ref
 import strategies as gen
 import svmplus
 from measures import calls
-from test_svmplus import Problem, noisy_points, objectives, primal_optimum, problems, rbf
+from test_svmplus import Problem, noisy_points, objectives, primal_optimum, rbf
 
 each_solver = pytest.mark.parametrize("solver", ["cvxpy", "numpy"])
 
@@ -47,15 +47,6 @@ def test_95_percent_of_the_grid_is_certified_and_the_rest_raises(solver, kernel,
         except svmplus.ConvergenceError:
             raised += 1
     assert raised <= 0.05 * 49
-
-
-@pytest.mark.filterwarnings("ignore:w = 0")
-@given(problems())
-def test_numpy_solver_agrees_with_cvxpy(p):
-    one, other = (svmplus.solve(*p.data, **p.costs, solver=s) for s in ("cvxpy", "numpy"))
-    assert other.certificate.dual == pytest.approx(one.certificate.dual, rel=2e-6)
-    change_in_w = ((one.alpha - other.alpha) * p.y) @ p.Z
-    assert change_in_w @ change_in_w <= 8e-6 * one.certificate.primal
 
 
 @pytest.mark.parametrize(

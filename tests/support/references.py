@@ -39,14 +39,6 @@ def true_scores(Z, Z_star, y, C, gamma):
     return unit * scores.value if problem.status == "optimal" else None
 
 
-def least_cost_of_slack(y, f, s, C, theta, b=None, b_star=None):
-    """The LP in the biases that are not given: the least sum(C xi) + theta sum(C zeta)."""
-    b, b_star = (cp.Variable() if given is None else cp.Constant(given) for given in (b, b_star))
-    xi, zeta = s + b_star, cp.Variable(len(y), nonneg=True)
-    constraints = [cp.multiply(y, f + b) >= 1 - xi - zeta, xi >= 0]
-    return cp.Problem(cp.Minimize(C @ xi + theta * C @ zeta), constraints).solve("CLARABEL")
-
-
 def svmplus_dual_without_alpha_sign(K, K_star, y, C, gamma):
     """What a solver that forgot alpha >= 0 finds, if every beta is positive: KKT is then linear."""
     n, S = len(y), K_star / gamma

@@ -4,7 +4,6 @@ test_strategies.py shows that they, and those of the papers' test files, reach t
 """
 
 import functools
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -13,32 +12,6 @@ from hypothesis import strategies as st
 
 import references as ref
 from test_svmplus import Problem, noisy_points, seeds
-
-methods = st.sampled_from(["scan", "select"])
-fractions = st.integers(-4, 4).map(lambda n: Fraction(n, 3)) | st.fractions()
-floats = st.floats(allow_nan=False, allow_infinity=False) | st.sampled_from(
-    [sign * x for x in (0.0, 5e-324, 1e-300, 1.0, 1e308, np.finfo(float).max) for sign in (-1, 1)]
-).map(float)
-
-
-def kink_lists(numbers):
-    return st.tuples(*[st.lists(numbers, min_size=1, max_size=8)] * 2)
-
-
-class Dataset:
-    """No more than a PyTorch Dataset promises: it is not iterable, and has no IndexError."""
-
-    __iter__ = None
-
-    def __init__(self, load, length):
-        self.load, self.length, self.reads = load, length, []
-
-    def __len__(self):
-        return self.length
-
-    def __getitem__(self, i):
-        self.reads.append(i)
-        return self.load(i)
 
 
 @functools.cache

@@ -6,7 +6,7 @@ from hypothesis import Phase, find, settings
 
 import strategies as gen
 import svmplus
-from test_milkink import brute_force, exact_kinks, integer_bags
+from test_milkink import brute_force, exact_kinks, floats, integer_bags, kink_lists
 from test_svmplus import problems
 
 
@@ -46,8 +46,8 @@ def test_bags_reach_single_and_several_instances():
 
 
 def test_floats_reach_huge_and_tiny_magnitudes():
-    reach(gen.kink_lists(gen.floats), lambda k: overlap(k) == np.inf)
-    reach(gen.kink_lists(gen.floats), lambda k: any(0 < abs(t) < 1e-308 for t in k[0] + k[1]))
+    reach(kink_lists(floats), lambda k: overlap(k) == np.inf)
+    reach(kink_lists(floats), lambda k: any(0 < abs(t) < 1e-308 for t in k[0] + k[1]))
 
 
 @pytest.mark.parametrize("which", [0, 1])

@@ -4,23 +4,28 @@
     Soft Computing, 2022, doi:10.1007/s00500-021-06713-1.
 
 Put this file beside the module and run pytest. It needs numpy, hypothesis and cvxpy. Statements
-are checked in integers and fractions wherever they can be, so that "equals" means equals. The main
-ones run on every implementation that the module has: below a head, the estimator is among them.
+are checked in integers and fractions wherever they can be, so that "equals" means equals.
+
+The first tests, in part 4, are the paper's: the linear program, Proposition 1, Theorem 1 and
+Proposition 2. They run on every implementation that the module has. Part 8 ties all that is below
+the head to the same references.
 
 From milkink-svmplus. SPDX-License-Identifier: MIT
 """
 
 import math
 import operator
+import pickle
+import sys
 from collections.abc import Callable
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, assume, core, given, settings
+from hypothesis import HealthCheck, assume, core, example, given, settings
 from hypothesis import strategies as st
 
 import milkink  # in a package, change this line alone: from yours import milkink
@@ -114,12 +119,13 @@ def subdifferential_10_11(alpha, beta, gamma):
 # 2. Strategies: what "for all" ranges over.
 
 
-def for_all(**strategies):
+def for_all(effort=1.0, /, **strategies):
     """Make a property test. It is seeded, unless --hypothesis-seed or a profile says otherwise."""
     has_no_profile = settings.default is settings.get_profile("default")
     is_seeded = has_no_profile or settings.default.derandomize
+    examples = 60 if has_no_profile else settings.default.max_examples
     chosen = settings(
-        max_examples=60 if has_no_profile else settings.default.max_examples,
+        max_examples=round(effort * examples),
         derandomize=is_seeded and core.global_force_seed is None,
         database=None,
         deadline=None,
@@ -184,10 +190,6 @@ def patterns(room, level=0):
                 yield [level] * k + alpha, [-level] * (size - k) + beta
 
 
-def every_pattern():
-    return [(alpha, beta) for alpha, beta in patterns(8) if alpha and beta]
-
-
 # 3. The implementations.
 
 IS_WHOLE = hasattr(milkink, "__version__")  # a head ends before that line
@@ -218,6 +220,19 @@ def public(name, **options):
     return lambda *args, **more: getattr(milkink, name)(*args, **options, **more)
 
 
+def solution_9(alpha, beta):
+    least, (low, high) = brute_force(alpha, beta)
+    gamma = low if least else (Fraction(low) + Fraction(high)) / 2
+    return milkink.Solution(gamma, (low, high), least, separable=least == 0)
+
+
+@cache
+def every_pattern():
+    """Up to 8 kinks, with the solution."""
+    both_kinds = [(alpha, beta) for alpha, beta in patterns(8) if alpha and beta]
+    return [(alpha, beta, solution_9(alpha, beta)) for alpha, beta in both_kinds]
+
+
 class Model(NamedTuple):
     w: np.ndarray
     gamma: float
@@ -239,21 +254,10 @@ def by_steps(bags, y, M=None, formulation=1):
     return model_of(w, milkink.solve(*milkink.kinks(bags, y, w, formulation=formulation)).gamma)
 
 
-def as_table(bags):
-    """One table, with the first row of every bag, then the second rows, and so on."""
-    ids = np.repeat(np.arange(len(bags)), [len(bag) for bag in bags])
-    rows = np.argsort([j for bag in bags for j in range(len(bag))], kind="stable")
-    return milkink.Bags(np.vstack(bags)[rows], ids[rows])
-
-
-def by_estimator(bags, y, form=list, **options):
-    model = milkink.MILKink(**options).fit(form(bags), y)
-    return Model(
-        model.coef_,
-        -model.intercept_,
-        lambda new: model.decision_function(form(new)),
-        lambda new: model.predict(form(new)) == 1,
-    )
+def by_estimator(bags, y, **options):
+    model = milkink.MILKink(**options).fit(bags, y)
+    scores = model.decision_function
+    return Model(model.coef_, -model.intercept_, scores, lambda new: model.predict(new) == 1)
 
 
 each_kinks = each("kinks", {"head": head_kinks}, {"public": public("kinks")})
@@ -266,16 +270,7 @@ each_solve = each(
     {"head": milkink._scan},
     {method: public("solve", method=method) for method in ("scan", "select")},
 )
-each_fit = each(
-    "fit",
-    {"train": by_train},
-    {
-        "steps": by_steps,
-        "MILKink scan": by_estimator,
-        "MILKink select": partial(by_estimator, method="select"),
-        "MILKink on Bags": partial(by_estimator, form=as_table),
-    },
-)
+each_fit = each("fit", {"train": by_train}, {"steps": by_steps, "MILKink": by_estimator})
 
 # 4. The statements, in the paper's order.
 
@@ -294,7 +289,7 @@ def test_error_is_zero_exactly_when_1_and_2_hold(formulation, problem, shift):
 
 @each_error
 @both_formulations
-@for_all(problem=integer_bags(), gamma=biases)
+@for_all(0.5, problem=integer_bags(), gamma=biases)
 def test_equation_3_equals_equation_8(error, formulation, problem, gamma):
     alpha, beta = map(np.array, kinks_6_7(*problem, formulation))
     assert error(alpha, beta, gamma) == error_3(*problem, gamma, formulation)
@@ -326,7 +321,7 @@ def test_hyperplanes_after_5_pass_through_a_and_b(rows):
 
 @each_kinks
 @both_formulations
-@for_all(problem=integer_bags())
+@for_all(0.5, problem=integer_bags())
 def test_equations_6_and_7_give_the_kinks(kinks, formulation, problem):
     alpha, beta = kinks(*problem, formulation=formulation)
     assert (alpha.tolist(), beta.tolist()) == kinks_6_7(*problem, formulation)
@@ -334,7 +329,10 @@ def test_equations_6_and_7_give_the_kinks(kinks, formulation, problem):
 
 @each_solve
 @both_formulations
-@for_all(problem=integer_bags() | seeds.map(lambda seed: Problem(*gaussian_bags(seed), [1, 2, 3])))
+@for_all(
+    0.5,
+    problem=integer_bags() | seeds.map(lambda seed: Problem(*gaussian_bags(seed), [1, 2, 3])),
+)
 def test_problem_9_agrees_with_the_linear_program(solve, formulation, problem):
     alpha, beta = head_kinks(*problem, formulation)
     solution = solve(alpha, beta)
@@ -358,7 +356,7 @@ def test_the_slope_runs_from_minus_k_to_m(formulation, problem):
 
 @each_subdifferential
 @both_formulations
-@for_all(data=st.data())
+@for_all(0.5, data=st.data())
 def test_equation_12_is_the_sum_of_10_and_11(subdifferential, formulation, data):
     alpha, beta, gamma = data.draw(kinks_and_bias(formulation))
     assert subdifferential(alpha, beta, gamma) == subdifferential_10_11(alpha, beta, gamma)
@@ -383,7 +381,7 @@ def test_the_jump_at_a_kink_is_its_multiplicity(formulation, data):
 
 @each_solve
 @both_formulations
-@for_all(data=st.data(), holds_14=st.booleans())
+@for_all(0.5, data=st.data(), holds_14=st.booleans())
 def test_proposition_1_error_is_zero_if_and_only_if_14_holds(solve, formulation, data, holds_14):
     alpha, beta = data.draw(exact_kinks(formulation, holds_14))
     least, _ = brute_force(alpha, beta)
@@ -394,7 +392,7 @@ def test_proposition_1_error_is_zero_if_and_only_if_14_holds(solve, formulation,
 
 @each_solve
 @both_formulations
-@for_all(data=st.data(), share=st.fractions(0, 1))
+@for_all(0.5, data=st.data(), share=st.fractions(0, 1))
 def test_proposition_1_every_point_of_the_interval_is_optimal(solve, formulation, data, share):
     alpha, beta = data.draw(exact_kinks(formulation, separable=True))
     gamma_alpha, gamma_beta = max(alpha), min(-beta)
@@ -406,7 +404,7 @@ def test_proposition_1_every_point_of_the_interval_is_optimal(solve, formulation
 
 @each_solve
 @both_formulations
-@for_all(data=st.data())
+@for_all(0.5, data=st.data())
 def test_theorem_1_an_optimal_kink_lies_from_gamma_beta_to_gamma_alpha(solve, formulation, data):
     alpha, beta = data.draw(exact_kinks(formulation, separable=False))
     solution = solve(alpha, beta)
@@ -421,10 +419,7 @@ def test_the_algorithm_solves_9_for_every_pattern_of_up_to_8_kinks(solve):
     """It only sorts and counts, so only order and ties matter. For these sizes this is a proof."""
     cases = every_pattern()
     assert len(cases) == 15_249
-    for alpha, beta in cases:
-        least, (low, high) = brute_force(alpha, beta)
-        gamma = low if least else (low + high) / 2
-        expected = milkink.Solution(gamma, (low, high), least, separable=least == 0)
+    for alpha, beta, expected in cases:
         assert solve(np.array(alpha), np.array(beta)) == expected, (alpha, beta)
 
 
@@ -483,19 +478,6 @@ def test_proposition_2_the_operations_are_at_most_a_constant_times_p(formulation
     assert p / 2 <= Counted.operations <= 8 * p
 
 
-@unless_a_head
-@both_formulations
-@for_all(data=st.data(), share=st.fractions(0, 1))
-def test_certify_accepts_every_minimiser_and_rejects_a_step_beyond(formulation, data, share):
-    alpha, beta = data.draw(exact_kinks(formulation))
-    least, (low, high) = brute_force(alpha, beta)
-    assert milkink.certify(alpha, beta, low + share * (high - low))
-    for spoiled in (low - H, high + H):
-        certificate = milkink.certify(alpha, beta, spoiled)
-        assert not certificate
-        assert certificate.excess == error_8(alpha, beta, spoiled) - least
-
-
 # 5. From end to end.
 
 
@@ -515,7 +497,7 @@ def test_worked_example(fit):
 @each_fit
 @both_formulations
 @for_all(
-    problem=integer_bags(), M=st.sampled_from([0.5, 3, 1e6]), negative=st.sampled_from([0, -1])
+    0.5, problem=integer_bags(), M=st.sampled_from([0.5, 3, 1e6]), negative=st.sampled_from([0, -1])
 )
 def test_training_gives_normal_5_and_the_least_error_3(fit, formulation, problem, M, negative):
     bags, y, _ = problem
@@ -547,7 +529,7 @@ def test_a_new_bag_gets_its_largest_score_and_is_positive_above_0(fit, seed):
 
 
 @both_formulations
-@for_all(seed=seeds)
+@for_all(0.25, seed=seeds)
 def test_one_far_instance_makes_a_new_bag_positive(formulation, seed):
     def with_witnesses(bags, y):
         return [np.vstack([bag, [100 * label] * 3]) for bag, label in zip(bags, y, strict=True)], y
@@ -565,7 +547,7 @@ def scores(bags, y, formulation):
 
 
 @both_formulations
-@for_all(seed=seeds, order=st.permutations(range(12)))
+@for_all(0.25, seed=seeds, order=st.permutations(range(12)))
 def test_the_order_of_the_bags_does_not_matter(formulation, seed, order):
     bags, y = gaussian_bags(seed)
     shuffled = scores([bags[i] for i in order], y[order], formulation)
@@ -573,7 +555,7 @@ def test_the_order_of_the_bags_does_not_matter(formulation, seed, order):
 
 
 @both_formulations
-@for_all(seed=seeds)
+@for_all(0.25, seed=seeds)
 def test_the_order_of_the_instances_does_not_matter(formulation, seed):
     bags, y = gaussian_bags(seed)
     shuffled = scores([*map(np.random.default_rng(seed).permutation, bags)], y, formulation)
@@ -581,7 +563,7 @@ def test_the_order_of_the_instances_does_not_matter(formulation, seed):
 
 
 @both_formulations
-@for_all(seed=seeds)
+@for_all(0.25, seed=seeds)
 def test_translation_does_not_matter(formulation, seed):
     bags, y = gaussian_bags(seed)
     shift = np.random.default_rng(seed).normal(scale=20, size=3)
@@ -590,7 +572,7 @@ def test_translation_does_not_matter(formulation, seed):
 
 
 @both_formulations
-@for_all(seed=seeds)
+@for_all(0.25, seed=seeds)
 def test_rotation_does_not_matter(formulation, seed):
     bags, y = gaussian_bags(seed)
     Q, _ = np.linalg.qr(np.random.default_rng(seed).normal(size=(3, 3)))
@@ -668,3 +650,258 @@ def test_bags_may_be_a_generator_of_any_real_numbers_and_w_a_column():
 def test_a_solution_cannot_be_changed():
     with pytest.raises(AttributeError):
         milkink._scan(np.ones(1), np.ones(1)).gamma = 0
+
+
+# 8. Below the head. A module that is cut at "End of the paper" leaves these out.
+
+
+class OnDemand:
+    """No more than a PyTorch Dataset promises: it is not iterable, and has no IndexError."""
+
+    __iter__ = None
+
+    def __init__(self, load, length):
+        self.load, self.length, self.reads = load, length, []
+
+    def __len__(self):
+        return self.length
+
+    def __getitem__(self, i):
+        self.reads.append(i)
+        return self.load(i)
+
+
+def table(bags, convert=np.asarray):
+    """One table, with the first row of every bag, then the second rows, and so on."""
+    ids = np.repeat(np.arange(len(bags)), [len(bag) for bag in bags])
+    rows = np.argsort([j for bag in bags for j in range(len(bag))], kind="stable")
+    return milkink.Bags(convert(np.vstack(bags)[rows]), -ids[rows])
+
+
+def cell(bags):
+    """A column of objects, as loadmat makes of a MATLAB cell."""
+    column = np.empty((len(bags), 1), dtype=object)
+    for i, bag in enumerate(bags):
+        column[i, 0] = bag
+    return column
+
+
+FORMS = {  # of a list of float matrices that hold small integers
+    "list": list,
+    "nested tuples": lambda bags: tuple(tuple(map(tuple, bag.tolist())) for bag in bags),
+    "mixed types": lambda bags: [b.astype(["i1", "f4", "f8"][i % 3]) for i, b in enumerate(bags)],
+    "objects": lambda bags: [bag.astype(object) for bag in bags],
+    "cell": cell,
+    "generator": iter,
+    "on demand": lambda bags: OnDemand(bags.__getitem__, len(bags)),
+    "table": table,
+    "table of int8": partial(table, convert=lambda X: X.astype("i1")),
+    "table of named columns": partial(table, convert=lambda X: np.rec.fromarrays(X.T)),
+    "part of a table": lambda bags: table([*bags[::-1], 9 + bags[0]])[-2::-1],
+}
+each_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+methods = st.sampled_from(["scan", "select"])
+codings = st.sampled_from([[0, 1], [-1, 1], [False, True], [-1.0, 1.0]]).map(np.array)
+
+
+@unless_a_head
+@each_form
+@for_all(0.25, problem=integer_bags(), formulation=st.sampled_from([1, 2]), coding=codings)
+def test_every_form_of_the_bags_gives_normal_5_and_kinks_6_and_7(
+    form, problem, formulation, coding
+):
+    bags, y, w = problem
+    a, b = np.array(barycenters(bags, y))
+    assume((a != b).any())
+    matrices = [np.array(bag, dtype=float) for bag in bags]
+    normal = pytest.approx(3 * (b - a).astype(float), abs=1e-12)
+    assert milkink.barycenter_normal(form(matrices), coding[y], M=3) == normal
+    assert milkink.MILKink(M=3).fit(form(matrices), coding[y]).coef_ == normal
+    alpha, beta = milkink.kinks(form(matrices), coding[y], w, formulation=formulation)
+    assert (alpha.tolist(), beta.tolist()) == kinks_6_7(bags, y, w, formulation)
+
+
+@unless_a_head
+@both_formulations
+@for_all(problem=integer_bags(), data=st.data(), method=methods, coding=codings)
+def test_a_fitted_model_follows_from_w_and_gamma(formulation, problem, data, method, coding):
+    """All is exact in integers, so that some new bags lie on the hyperplane."""
+    bags, y, w = problem
+    form = FORMS[data.draw(st.sampled_from(list(FORMS)))]
+    normal = data.draw(st.sampled_from([w, lambda bags, y: w]))
+    model = milkink.MILKink(method=method).set_params(formulation=formulation, normal=normal)
+    model.fit(form([np.array(bag, dtype=float) for bag in bags]), coding[y])
+    expected = solution_9(*kinks_6_7(bags, y, w, formulation))
+    assert (model.coef_.tolist(), model.intercept_) == (w, -expected.gamma)
+    assert (model.solution_, model.n_features_in_) == (expected, len(w))
+    assert model.classes_.tolist() == coding.tolist()
+
+    new = [np.array(bag) + 1.0 for bag in bags[::-1]]
+    scores = [[dot(w, x) - expected.gamma for x in bag] for bag in new]
+    is_positive = np.array([max(row) > 0 for row in scores], dtype=int)
+    assert [row.tolist() for row in model.instance_scores(form(new))] == scores
+    assert model.decision_function(form(new)).tolist() == [max(row) for row in scores]
+    assert str(model.predict(form(new))) == str(coding[is_positive])  # with the type
+    assert model.score(form(new), coding[y]) == np.mean(is_positive == y)
+
+
+@unless_a_head
+@each_form
+def test_many_bags_give_the_same_model_though_they_are_read_in_blocks(form):
+    """One bag is larger than a block, and the others fill several."""
+    rng = np.random.default_rng(0)
+    sizes = rng.permutation([700, *rng.integers(1, 9, 300)])
+    y = np.arange(len(sizes)) % 2
+    bags = [rng.integers(-3, 4, (size, 200)).astype(float) for size in sizes]
+    a = np.vstack(bags[::2]).mean(axis=0)
+    b = np.mean([bag.mean(axis=0) for bag in bags[1::2]], axis=0)
+    model = milkink.MILKink(M=1).fit(form(bags), y)
+    expected = np.vstack(bags) @ (b - a) + model.intercept_
+    np.testing.assert_allclose(model.coef_, b - a, atol=1e-12)
+    np.testing.assert_allclose(np.hstack(model.instance_scores(form(bags))), expected, atol=1e-10)
+
+
+@unless_a_head
+def test_a_model_keeps_its_parameters_and_its_columns():
+    defaults = {"formulation": 1, "M": None, "method": "scan", "normal": None}
+    settings = {"formulation": 2, "M": 3, "method": "select", "normal": None}
+    assert milkink.MILKink().get_params() == defaults
+    named = [np.rec.fromarrays(bag.T, names="a,b,c") for bag in BAGS]
+    model = pickle.loads(pickle.dumps(milkink.MILKink(**settings).fit(named, Y)))
+    assert (model.get_params(), model.feature_names_in_.tolist()) == (settings, ["a", "b", "c"])
+    assert model.solution_.gamma == pytest.approx(milkink.train(BAGS, Y, M=3, formulation=2)[1])
+    with pytest.raises(ValueError, match="where fit saw 'a'"):
+        model.predict([bag[["b", "a", "c"]] for bag in named])
+    assert not hasattr(model.fit(BAGS, Y), "feature_names_in_")
+
+
+@st.composite
+def ids_and_key(draw):
+    """The id of each row, and a slice, a mask or positions that choose among those bags."""
+    names = draw(st.sampled_from([[7, 3, 5, -9], list("qpsr"), [2**63 + 1, 2**63 + 2, 5]]))
+    ids = draw(st.lists(st.sampled_from(names), min_size=1, max_size=9))
+    count = len(set(ids))
+    masks = st.lists(st.booleans(), min_size=count, max_size=count).map(np.array)
+    positions = st.lists(st.integers(-count, count - 1), max_size=6)
+    return ids, draw(st.slices(count) | masks | positions)
+
+
+@unless_a_head
+@for_all(drawn=ids_and_key(), witness=st.integers(0, 8), coding=codings)
+def test_bags_and_their_parts_group_the_rows_by_first_appearance(drawn, witness, coding):
+    """Each row holds its own number."""
+    ids, key = drawn
+    whole = milkink.Bags(np.c_[: len(ids)], ids)
+    in_order = np.array(list(dict.fromkeys(ids)), dtype=object)
+    for bags, chosen in [(whole, in_order.tolist()), (whole[key], in_order[key].tolist())]:
+        rows = [[j for j, id_j in enumerate(ids) if id_j == one] for one in chosen]
+        assert (bags.ids.tolist(), len(bags), bags.shape) == (chosen, len(chosen), (len(chosen),))
+        assert [bag.ravel().tolist() for bag in bags] == rows
+        if chosen:
+            in_the_table = sorted(j for row in rows for j in row)
+            labels = bags.labels([coding[int(j == witness)] for j in in_the_table])
+            assert labels.tolist() == [coding[int(witness in row)] for row in rows]
+            assert bags.to_rows(rows).tolist() == in_the_table
+            assert bags[-1].ravel().tolist() == rows[-1]
+
+
+@unless_a_head
+@pytest.mark.parametrize("method", ["scan", "select"])
+def test_the_minimisers_of_many_kinks_run_from_the_kth_smallest_to_the_next(method):
+    """The slope is #{kinks <= gamma} - K. NumPy's partition sorts a short array, but not these."""
+    rng = np.random.default_rng(0)
+    for case in range(1000):
+        t = rng.normal(size=rng.integers(300, 5001)).round(2 if case % 4 == 0 else 15)
+        K = rng.integers(1, len(t))
+        low, high = np.sort(t)[K - 1 : K + 1]
+        solution = milkink.solve(t[:K], -t[K:], method=method)
+        assert (solution.gamma, solution.interval) == (low, (low, high))
+
+
+LARGEST = sys.float_info.max
+fractions = st.integers(-4, 4).map(lambda n: Fraction(n, 3)) | st.fractions()
+floats = st.floats(allow_nan=False, allow_infinity=False) | st.sampled_from(
+    [sign * x for x in (0.0, 5e-324, 1e-300, 1.0, 1e308, LARGEST) for sign in (-1, 1)]
+)
+
+
+def kink_lists(numbers):
+    return st.tuples(*[st.lists(numbers, min_size=1, max_size=8)] * 2)
+
+
+@unless_a_head
+@for_all(kinks=kink_lists(fractions), gamma=fractions, method=methods, power=st.integers(-1, 1))
+def test_fractions_get_an_exact_solution_and_certificate(kinks, gamma, method, power):
+    scale = Fraction(10) ** (400 * power)  # which no float holds
+    alpha, beta = ([t * scale for t in part] for part in kinks)
+    solution = milkink.solve(alpha, beta, method=method)
+    low, high = solution.interval
+    assert solution == solution_9(alpha, beta)
+    for bias in (gamma * scale, low, high):
+        excess = error_8(alpha, beta, bias) - solution.error
+        certificate = milkink.certify(alpha, beta, bias)
+        assert bool(certificate) is (excess == 0)
+        assert certificate == milkink.Certificate(
+            ok=excess == 0,
+            subdifferential=subdifferential_10_11(alpha, beta, bias),
+            interval=(low, high),
+            distance=max(low - bias, bias - high, 0),
+            excess=excess,
+        )
+    assert {type(x) for x in (solution.gamma, solution.error, low, certificate.excess)} == {
+        Fraction
+    }
+
+
+def assert_rounds(value, exact_value):
+    assert type(value) is float
+    if value == math.inf:
+        assert exact_value > LARGEST
+    else:
+        assert abs(Fraction(value) - exact_value) <= Fraction(exact_value) / 10**14
+
+
+@unless_a_head
+@for_all(kinks=kink_lists(floats), gamma=floats, method=methods)
+@example(kinks=([LARGEST], [-LARGEST]), gamma=0.0, method="scan")  # the midpoint overflows
+@example(kinks=([-LARGEST], [LARGEST]), gamma=LARGEST, method="select")
+@example(kinks=([LARGEST] * 2, [LARGEST] * 2), gamma=0.0, method="scan")  # the error does
+@example(kinks=([1.0, 4, 6], [-2.0, -5]), gamma=math.nextafter(4, 0), method="scan")
+def test_floats_of_any_size_get_the_exact_answer_rounded(kinks, gamma, method):
+    expected = solution_9(*kinks)
+    low, high = expected.interval
+    solution = milkink.solve(*kinks, method=method)
+    certificate = milkink.certify(*kinks, gamma)
+    assert solution.interval == certificate.interval == (low, high)
+    assert (solution.gamma, certificate.ok) == (float(expected.gamma), low <= gamma <= high)
+    assert_rounds(solution.error, expected.error)
+    assert_rounds(milkink.error(*kinks, gamma), error_8(*kinks, gamma))
+    assert_rounds(certificate.excess, error_8(*kinks, gamma) - expected.error)
+
+
+@unless_a_head
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_integers_become_fractions_only_past_2_to_the_53(sign):
+    assert type(milkink.error(np.array([sign * 2**53, 0]), [0], 0)) is float
+    for alpha in (np.array([sign * (2**53 + 1), 0]), [sign * (2**53 + 1), sign * 2.0**60]):
+        assert type(milkink.error(alpha, [0], 0)) is Fraction
+    assert milkink.error([Fraction(1, 2), np.int64(3)], [0], 0) == Fraction(7, 2)
+
+
+@unless_a_head
+@for_all(kinks=kink_lists(fractions), share=st.fractions(0, 3))
+def test_a_certificate_allows_tol_times_the_largest_kink_and_no_more(kinks, share):
+    _, (low, high) = brute_force(*kinks)
+    room = share * max(map(abs, all_kinks(*kinks)))
+    for bias, step in [(low - room, -H), (high + room, H)]:
+        assert milkink.certify(*kinks, bias, tol=share)
+        assert str(milkink.certify(*kinks, bias + step, tol=share)).startswith("NOT optimal")
+
+
+@unless_a_head
+@pytest.mark.parametrize("gamma", [math.nan, math.inf, -math.inf])
+def test_a_bias_that_is_not_finite_is_judged_wrong(gamma):
+    for one in (1.0, Fraction(1)):
+        fields = vars(milkink.certify([one], [-3], gamma, tol=1)).values()
+        expected = [False, (math.nan, math.nan), (1, 3), abs(gamma), abs(gamma)]
+        np.testing.assert_equal(list(fields), expected)

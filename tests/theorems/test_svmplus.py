@@ -9,16 +9,18 @@ solves the dual, so every reference here works from the primal:
     minimise  |w|^2 / 2 + gamma |w*|^2 / 2 + sum(C xi),  where xi = w*.z* + b*,
     such that y (w.z + b) >= 1 - xi  and  xi >= 0.
 
-The main statements run on every implementation that the module has: below a head, each solver and
-the estimator are among them.
+The first tests, in part 4, are the source's statements. They run on every implementation that the
+module has. Part 7 ties all that is below the head to the same references.
 
 From milkink-svmplus. SPDX-License-Identifier: MIT
 """
 
 import itertools
 import math
+import pickle
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -26,7 +28,7 @@ from typing import NamedTuple
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, core, given, settings
+from hypothesis import HealthCheck, assume, core, given, settings
 from hypothesis import strategies as st
 
 import svmplus  # in a package, change this line alone: from yours import svmplus
@@ -71,7 +73,7 @@ def features(K):
 
 
 def primal_optimum(Z, Z_star, y, C, gamma, theta=math.inf):
-    """The optimal value, w, w* and b. A finite theta, which this file never uses, adds zeta."""
+    """The optimal value, w, w* and b. A finite theta gives each point a slack zeta as well."""
     w = cp.Variable(Z.shape[1])
     w_star = cp.Variable(Z_star.shape[1])
     b = cp.Variable()
@@ -106,12 +108,15 @@ def objectives(K, K_star, y, alpha, beta, b, b_star, C, gamma):
     return norms + (C * xi).sum(), alpha.sum() - norms, surplus, xi
 
 
-def least_b_star(y, f, s):
-    """With w and w* fixed, the primal is this linear program in b and b*."""
-    b = cp.Variable()
-    b_star = cp.Variable()
-    constraints = [cp.multiply(y, f + b) >= 1 - (s + b_star), s + b_star >= 0]
-    return cp.Problem(cp.Minimize(b_star), constraints).solve(solver="CLARABEL")
+def least_cost_of_slack(y, f, s, C, theta=math.inf, b=None, b_star=None):
+    """With w and w* fixed, the primal is this linear program in the biases that are not given."""
+    b, b_star = (cp.Variable() if given is None else cp.Constant(given) for given in (b, b_star))
+    xi = s + b_star
+    zeta = cp.Variable(len(y), nonneg=True)
+    constraints = [cp.multiply(y, f + b) >= 1 - xi - zeta, xi >= 0]
+    if theta == math.inf:
+        return cp.Problem(cp.Minimize(C @ xi), [*constraints, zeta == 0]).solve(solver="CLARABEL")
+    return cp.Problem(cp.Minimize(C @ (xi + theta * zeta)), constraints).solve(solver="CLARABEL")
 
 
 def exact_solution(rows):
@@ -177,12 +182,13 @@ def exact_optimum(p):
 # 2. Strategies: what "for all" ranges over.
 
 
-def for_all(**strategies):
+def for_all(effort=1.0, /, **strategies):
     """Make a property test. It is seeded, unless --hypothesis-seed or a profile says otherwise."""
     has_no_profile = settings.default is settings.get_profile("default")
     is_seeded = has_no_profile or settings.default.derandomize
+    examples = 60 if has_no_profile else settings.default.max_examples
     chosen = settings(
-        max_examples=60 if has_no_profile else settings.default.max_examples,
+        max_examples=round(effort * examples),
         derandomize=is_seeded and core.global_force_seed is None,
         database=None,
         deadline=None,
@@ -283,11 +289,14 @@ def by_the_dual(p):
     return answer_of(p, problem.objective.value, alpha, beta, *svmplus._biases(p.y, f, s))
 
 
-def by_a_solver(p, solver):
+def solution_by(solver, p, **options):
     if solver == "primal":
-        s = svmplus.solve_linear(p.Z, p.Z_star, p.y, **p.costs)
-    else:
-        s = svmplus.solve(*p.data, **p.costs, solver=solver)
+        return svmplus.solve_linear(p.Z, p.Z_star, p.y, **p.costs, **options)
+    return svmplus.solve(*p.data, **p.costs, solver=solver, **options)
+
+
+def by_a_solver(p, solver):
+    s = solution_by(solver, p)
     return answer_of(p, s.certificate.dual, s.alpha, s.beta, s.b, s.b_star, s.w, s.w_star)
 
 
@@ -332,7 +341,7 @@ each_solve = each(
     "solve", {"head": by_the_dual}, {name: partial(by_a_solver, solver=name) for name in SOLVERS}
 )
 each_fit = each_fit_by(*SOLVERS)
-each_fit_with_kernels = each_fit_by("auto", "cvxpy")
+each_fit_with_kernels = each_fit_by("auto")
 w_may_be_zero = pytest.mark.filterwarnings("ignore:w = 0")
 
 # 4. The statements, in the source's order.
@@ -389,28 +398,14 @@ def test_the_kkt_conditions_hold(solve, p):
         assert (alpha + beta).mean() == pytest.approx(p.C, rel=1e-7)
 
 
-@unless_a_head
-@for_all(p=problems_on_a_line())
-def test_certify_accepts_the_exact_optimum_and_rejects_a_spoiled_one(p):
-    optimum = exact_optimum(p)
-    alpha, beta = np.split(optimum.multipliers.astype(float), 2)
-    _, b, _, b_star = optimum.u.astype(float)
-    certify = partial(svmplus.certify, *p.data, **p.costs)
-    assert certify(alpha, beta, b, b_star)
-    assert not certify(0 * alpha, alpha + beta)  # feasible, but not optimal
-    assert not certify(1.01 * alpha, beta, b, b_star)
-    assert not certify(alpha, beta, b + 3, b_star)
-    assert not certify(alpha, beta, b, b_star + 0.01)
-    assert not certify(alpha, beta, b, b_star - 0.01)
-
-
 @for_all(p=problems(), seed=seeds)
 def test_the_biases_solve_their_linear_program(p, seed):
     """b need not be unique, so it is held to the constraints."""
     f, s = np.random.default_rng(seed).normal(size=(2, len(p.y)))
     f += seed % 4 * p.y  # so that either kind of constraint may bind
     b, b_star = svmplus._biases(p.y, f, s)
-    assert b_star == pytest.approx(least_b_star(p.y, f, s), abs=1e-6)
+    least = least_cost_of_slack(p.y, f, s, np.ones(len(f)))
+    assert sum(s + b_star) == pytest.approx(least, abs=1e-5)
     assert (p.y * (f + b) >= 1 - (s + b_star) - 1e-12).all()
 
 
@@ -438,7 +433,12 @@ def test_worked_example(fit):
     assert model.labels([[4], [-1]]).tolist() == [1, -1]
 
 
-def assert_gives_the_primals_decision(fit, n, on_x, on_x_star, given_costs):
+@each_fit_with_kernels
+@pytest.mark.parametrize("given_costs", [{}, {"C": 0.3, "gamma": 2}, {"C": 4, "gamma": 0.5}])
+@pytest.mark.parametrize("on_x_star", KERNELS)
+@pytest.mark.parametrize("on_x", KERNELS)
+def test_new_points_get_the_primals_decision(fit, on_x, on_x_star, given_costs):
+    n = 25
     X, y, X_star = noisy_points(0, n=n + 10, shift=0.5)
     y, X_star = y[:n], X_star[:n]
     reference, _ = KERNELS[on_x]
@@ -451,20 +451,6 @@ def assert_gives_the_primals_decision(fit, n, on_x, on_x_star, given_costs):
     model = fit(X[:n], X_star, y, on_x, on_x_star, **given_costs)
     assert model.scores(X[n:]) == pytest.approx(expected, abs=1e-3)
     assert model.labels(X[n:]).tolist() == np.sign(expected).tolist()
-
-
-@each_fit_with_kernels
-@pytest.mark.parametrize("given_costs", [{}, {"C": 0.3, "gamma": 2}, {"C": 4, "gamma": 0.5}])
-@pytest.mark.parametrize("on_x_star", KERNELS)
-@pytest.mark.parametrize("on_x", KERNELS)
-def test_new_points_get_the_primals_decision(fit, on_x, on_x_star, given_costs):
-    assert_gives_the_primals_decision(fit, 25, on_x, on_x_star, given_costs)
-
-
-@each_fit
-def test_new_points_get_the_primals_decision_after_training_on_many(fit):
-    """Beyond 200 points, the NumPy solver works on a part of them at a time."""
-    assert_gives_the_primals_decision(fit, 240, "linear", "linear", {"C": 0.3, "gamma": 2})
 
 
 @each_fit
@@ -582,3 +568,367 @@ def test_an_ordinary_gram_matrix_of_low_rank_is_accepted():
     K = linear(X, X)
     model = svmplus.train(K, rbf(X_star, X_star, 1), y, C=1e-2)
     assert np.sign(svmplus.decide(K, y, *model)).tolist() == y.tolist()
+
+
+# 7. Below the head. A module that is cut at "End of the paper" leaves these out.
+
+each_solver = pytest.mark.parametrize("solver", SOLVERS)
+thetas = st.sampled_from([1, 1.25, 2, math.inf])
+
+
+def with_unequal_costs(p, seed):
+    return p._replace(C=p.C * np.random.default_rng(seed).choice([0.5, 1, 4], len(p.y)))
+
+
+def assert_optimal(p, theta, s):
+    """A Solution is feasible in the primal and in the dual, and optimal in both."""
+    optimum, *_ = primal_optimum(*p, theta)
+    delta = s.alpha + s.beta - p.C
+    w, w_star = (s.alpha * p.y) @ p.Z, delta @ p.Z_star / p.gamma
+    dual = s.alpha.sum() - w @ w / 2 - p.gamma * w_star @ w_star / 2
+    if s.w is not None:
+        w, w_star = s.w, s.w_star
+    xi = p.Z_star @ w_star + s.b_star
+    zeta = np.maximum(1 - xi - p.y * (p.Z @ w + s.b), 0)
+    price = min(theta, np.mean(p.C) * len(p.y) / np.min(p.C))  # no alpha can reach a higher cap
+    primal = w @ w / 2 + p.gamma * w_star @ w_star / 2 + np.sum(p.C * (xi + price * zeta))
+    bounds = [primal, dual, s.certificate.primal, s.certificate.dual]
+    assert bounds == pytest.approx([optimum] * 4, rel=1e-5, abs=1e-7)
+    assert min(xi.min(), s.alpha.min(), s.beta.min(), (theta * p.C - s.alpha).min()) > -1e-5
+    assert max(abs(s.alpha @ p.y), abs(delta.sum())) < 1e-5 * np.sum(s.alpha + s.beta)
+
+
+@unless_a_head
+@each_solver
+@w_may_be_zero
+@for_all(0.5, p=problems() | problems_with_slack(), theta=thetas, seed=seeds)
+def test_each_solver_reaches_the_optimum_with_theta_and_a_cost_for_each_point(
+    solver, p, theta, seed
+):
+    p = with_unequal_costs(p, seed)
+    assert_optimal(p, theta, solution_by(solver, p, theta=theta))
+
+
+@unless_a_head
+@pytest.mark.parametrize("theta", [1, 1.5, math.inf])
+@pytest.mark.parametrize(("solver", "n"), [("cvxpy", 100), ("numpy", 700), ("primal", 2500)])
+def test_each_solver_reaches_it_on_many_points_that_lie_off_centre(solver, n, theta):
+    """These take the NumPy solver's working set, and several of the primal's blocks of rows."""
+    X, y, X_star = noisy_points(0, n, n_star=25)
+    p = with_unequal_costs(Problem(X + 12, X_star - 12, y, C=0.3, gamma=2), seed=0)
+    assert_optimal(p, theta, solution_by(solver, p, theta=theta))
+
+
+@unless_a_head
+@each_solver
+@pytest.mark.parametrize(("C", "gamma", "shift"), [(1e3, 1e-3, 3), (1e-6, 1, 1), (30, 0.03, 0.7)])
+def test_extreme_costs_are_solved_and_a_tol_out_of_reach_raises(solver, C, gamma, shift):
+    X, y, X_star = noisy_points(0, shift=shift, n_star=50 if C < 1 else 2)
+    p = Problem(X, X_star, y, C, gamma)
+    assert_optimal(p, math.inf, solution_by(solver, p))
+    with pytest.raises(svmplus.ConvergenceError, match="NOT optimal"):
+        solution_by(solver, p, tol=1e-30)
+
+
+@unless_a_head
+@each_solver
+def test_where_many_b_are_optimal_the_middle_one_is_taken(solver):
+    """Both alphas are at their cap, so w = 0.3, and no margin reaches 1 for b in (-1.3, -0.2)."""
+    p = Problem(np.c_[[1, 4]], np.c_[[0, 0]], np.array([-1, 1]), C=0.1, gamma=1)
+    assert solution_by(solver, p, theta=1).b == pytest.approx(-0.75, abs=1e-5)
+
+
+@unless_a_head
+@pytest.mark.parametrize(
+    "offset", [0, 1e9, 1e3 * (np.arange(600)[:, None] % 2)], ids=["0", "far", "two"]
+)
+def test_gram_gives_the_three_kernels_in_blocks_and_without_cancelling(offset):
+    A = np.random.default_rng(0).normal(size=(600, 2)) + offset
+    for options, expected in [
+        ({}, rbf(A, A[:300], 1)),
+        ({"gamma": 0.3}, rbf(A, A[:300], 0.3)),
+        ({"kernel": "linear"}, linear(A, A[:300])),
+        ({"kernel": "poly"}, poly(A, A[:300], 3)),
+        ({"kernel": "poly", "degree": 2}, poly(A, A[:300], 2)),
+        ({"kernel": partial(poly, degree=4)}, poly(A, A[:300], 4)),
+    ]:
+        np.testing.assert_allclose(svmplus.gram(A, A[:300], **options), expected, 1e-10, 1e-12)
+
+
+def laplacian(A, B):
+    return np.exp(-abs(A[:, None] - B).sum(axis=2) / 4)
+
+
+def kernel_of(form, degree, width, training_rows):
+    """The reference for a kernel's three parameters, and the width that they stand for."""
+    if width == "scale":
+        width = 1 / (training_rows.shape[1] * training_rows.var())
+    named = {
+        "linear": linear,
+        "poly": partial(poly, degree=degree),
+        "rbf": partial(rbf, width=width),
+    }
+    return named.get(form, form), width
+
+
+@unless_a_head
+@w_may_be_zero
+@pytest.mark.parametrize(
+    ("solver", "on_x", "on_x_star"),
+    [
+        ("auto", ("rbf", 3, "scale"), ("rbf", 3, "scale")),
+        ("numpy", ("rbf", 3, 0.2), ("poly", 2, 0.7)),
+        ("cvxpy", ("poly", 2, 0.2), ("rbf", 3, 0.7)),
+        ("numpy", ("poly", 1, 0.2), ("linear", 3, 0.7)),
+        ("auto", ("linear", 3, 0.2), (laplacian, 2, 0.7)),
+        ("auto", (laplacian, 3, 0.2), ("linear", 2, 0.7)),
+        ("primal", ("linear", 3, 0.2), ("linear", 2, 0.7)),
+    ],
+)
+@for_all(0.1, seed=seeds, theta=thetas, C=costs, gamma=costs, coding=st.integers(0, 2))
+def test_a_fitted_model_follows_from_the_primal(
+    solver, on_x, on_x_star, seed, theta, C, gamma, coding
+):
+    """The reference repeats each row as often as its weight says. Weight 0 makes a new row."""
+    X, y, X_star = noisy_points(seed, n=36)
+    X[:, 0] += 12 * (on_x[0] != "poly")
+    X_star[:, 1] -= 12 * (on_x_star[0] != "poly")
+    weights = np.arange(36) % 3
+    rows = np.repeat(np.arange(36), weights)
+    kernel, width = kernel_of(*on_x, X[rows])
+    kernel_star, width_star = kernel_of(*on_x_star, X_star[rows])
+    Z, Z_star = features(kernel(X, X)), features(kernel_star(X_star, X_star))
+    classes = np.array([[-1, 1], [0, 1], ["no", "yes"]][coding])
+    labels = classes[(y > 0) * 1]
+
+    names = ["kernel_x", "degree_x", "gamma_x", "kernel_xstar", "degree_xstar", "gamma_xstar"]
+    model = svmplus.SVMPlus(C=C, gamma=gamma, theta=theta, solver=solver, keep_slack=True)
+    model.set_params(**dict(zip(names, on_x + on_x_star, strict=True)))
+    model.fit(X, labels, X_star=X_star, sample_weight=weights)
+    model = pickle.loads(pickle.dumps(model))
+    (s,) = model.solutions_
+    assert not (s.alpha + s.beta)[weights == 0].any()
+    repeated = replace(s, alpha=s.alpha[rows] / weights[rows], beta=s.beta[rows] / weights[rows])
+    if solver == "primal":
+        Z, Z_star = X, X_star
+    assert_optimal(Problem(Z[rows], Z_star[rows], y[rows], C, gamma), theta, repeated)
+
+    decision = kernel(X, X) @ (s.alpha * y) + s.b
+    slack = kernel_star(X_star, X_star) @ (s.alpha + s.beta - C * weights) / gamma + s.b_star
+    assert model.decision_function(X) == pytest.approx(decision, abs=1e-3)
+    assert model.slack(X_star) == pytest.approx(slack, abs=1e-3)
+    predicted = classes[(model.decision_function(X) > 0) * 1]
+    assert model.predict(X).tolist() == predicted.tolist()
+    right = (predicted == labels)[rows].mean()
+    assert model.score(X, labels, sample_weight=weights) == pytest.approx(right)
+
+    assert (model.classes_.tolist(), model.n_features_in_) == (classes.tolist(), 4)
+    assert (model.solver_, model.intercept_.tolist()) == (solver.replace("auto", "numpy"), [s.b])
+    assert {*np.flatnonzero(s.alpha > 1e-3 * s.alpha.max())} <= {*model.support_} <= {*rows}
+    if on_x[0] == "linear":
+        assert model.coef_[0] == pytest.approx((s.alpha * y) @ X, abs=1e-3)
+    else:
+        assert model.support_vectors_.tolist() == X[model.support_].tolist()
+        assert model.dual_coef_.tolist() == [(s.alpha * y)[model.support_].tolist()]
+    if on_x[0] == on_x_star[0] == "rbf":
+        assert (model.gamma_x_, model.gamma_xstar_) == pytest.approx((width, width_star))
+
+
+@unless_a_head
+@pytest.mark.parametrize(("kernel", "solver"), [("rbf", "auto"), ("linear", "primal")])
+def test_several_classes_are_their_binary_problems_and_the_highest_score_wins(kernel, solver):
+    X, _, X_star = noisy_points(2)
+    y = np.array(["c", "a", "b"])[X[:, :3].argmax(axis=1)]
+    settings = {"kernel_x": kernel, "kernel_xstar": kernel, "solver": solver}
+    settings |= {"theta": 1.5, "keep_slack": True}
+    model = svmplus.SVMPlus(**settings).fit(X, y, X_star=X_star)
+    binary = [svmplus.SVMPlus(**settings).fit(X, y == c, X_star=X_star) for c in "abc"]
+    scores = np.column_stack([one.decision_function(X) for one in binary])
+    slacks = np.column_stack([one.slack(X_star) for one in binary])
+    assert model.decision_function(X) == pytest.approx(scores, abs=1e-5)
+    assert model.slack(X_star) == pytest.approx(slacks, abs=1e-5)
+    assert model.predict(X).tolist() == ["abc"[i] for i in scores.argmax(axis=1)]
+    assert model.score(X[:2], [model.predict(X)[0], "unseen"]) == 0.5
+
+
+@unless_a_head
+@each_solver
+@pytest.mark.parametrize(("classes", "score"), [(2, 0.0), (3, -1.0)])
+def test_constant_classes_tie_exactly_and_the_first_wins(solver, classes, score):
+    """Each row of X comes under every label."""
+    X, _, X_star = noisy_points(0, n=12)
+    X, y = X[np.arange(12) // classes], np.arange(12) % classes
+    model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", theta=1, solver=solver)
+    with pytest.warns(UserWarning, match="^w = 0"):
+        model.fit(X, y, X_star=X_star)
+    assert set(map(str, model.decision_function(X).flat)) == {str(score)}
+    assert model.predict(X).tolist() == [0] * 12
+
+
+@unless_a_head
+def test_a_model_keeps_few_rows_and_its_columns_and_scores_many_rows_in_blocks():
+    X, y, X_star = noisy_points(0, n=100, shift=1.5)
+    named = np.rec.fromarrays(X.T, names="a,b,c,d")
+    model = svmplus.SVMPlus(C=np.full(100, 2), gamma_x=0.25).fit(named, y, X_star=X_star[:, 0])
+    (s,) = model.solutions_
+    new, _, _ = noisy_points(1, n=5000)
+    expected = rbf(new, X, 0.25) @ (s.alpha * y) + s.b
+    np.testing.assert_allclose(model.decision_function(new), expected, atol=2e-6)
+    assert len(model.support_) <= 1.5 * np.count_nonzero(s.alpha > 1e-5)
+    assert model.feature_names_in_.tolist() == ["a", "b", "c", "d"]
+    with pytest.raises(ValueError, match="where fit saw 'a'"):
+        model.predict(named[["b", "a", "c", "d"]])
+    with pytest.raises(ValueError, match="keep_slack=True"):
+        model.slack(X_star[:, 0])
+    with pytest.raises(ValueError, match="exceed max_points=99"):
+        model.set_params(max_points=99).fit(X, y, X_star=X_star)
+
+
+OPTIMUM = {"alpha": [0.25, 0.25, 1.75, 1.75], "beta": [0, 0, 0, 0], "b": 0, "b_star": 0.5}
+
+
+def judge(**changes):
+    """The certificate of the worked example's optimum, with some changes."""
+    return svmplus.certify(*EXAMPLE.data, **OPTIMUM | changes, gamma=3)
+
+
+def failures(certificate):
+    return [line.split()[0] for line in str(certificate).splitlines() if "FAILS" in line]
+
+
+@unless_a_head
+@for_all(0.5, p=problems_on_a_line())
+def test_certify_accepts_the_exact_optimum_and_rejects_a_spoiled_one(p):
+    optimum = exact_optimum(p)
+    alpha, beta = np.split(optimum.multipliers.astype(float), 2)
+    _, b, _, b_star = optimum.u.astype(float)
+    certify = partial(svmplus.certify, *p.data, **p.costs)
+    assert certify(alpha, beta, b, b_star)
+    assert not certify(0 * alpha, alpha + beta)  # feasible, but not optimal
+    assert not certify(1.01 * alpha, beta, b, b_star)
+    assert not certify(alpha, beta, b + 3, b_star)
+    assert not certify(alpha, beta, b, b_star + 0.01)
+    assert not certify(alpha, beta, b, b_star - 0.01)
+
+
+@unless_a_head
+@pytest.mark.parametrize(
+    ("spoilt", "residual", "value"),
+    [
+        ({"alpha": [-0.25, -0.25, 2.25, 2.25], "b_star": None}, "alpha_sign", 1 / 9),
+        ({"theta": 1.25}, "alpha_bound", 1.75 / 1.25 - 1),
+        ({"beta": [0.5, -0.5, 0, 0]}, "beta_sign", 0.5),
+        ({"alpha": [0.25, 0.25, 2.25, 1.25]}, "alpha_balance", 1 / 4),
+        ({"beta": [0.5, 0.5, 0, 0]}, "delta_balance", 1 / 6),
+        ({"alpha": [0, 0, 0, 0], "b": None, "b_star": None}, "delta_balance", 1),
+        ({"b_star": 0.25}, "b_star_shortfall", 0.25),
+        ({"b_star": -0.25, "theta": 2}, "b_star_shortfall", 0.25),  # zeta mends the margins
+        ({"b": -0.125}, "b_star_shortfall", 0.125),
+        ({"b_star": 1}, "gap", 2 / 5.5),
+        ({"b": 0.5, "b_star": None}, "gap", 2 / 5.5),
+    ],
+)
+def test_a_certificate_names_the_one_condition_that_is_broken(spoilt, residual, value):
+    assert (bool(judge()), failures(judge())) == (True, [])
+    certificate = judge(**spoilt)
+    assert not certificate
+    assert getattr(certificate, residual) == pytest.approx(value)
+    assert {residual} <= set(failures(certificate)) <= {residual, "gap"}
+    assert residual not in failures(judge(**spoilt, tol=getattr(certificate, residual)))
+
+
+@unless_a_head
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf, 1e308])
+@pytest.mark.parametrize("name", OPTIMUM)
+def test_nan_and_overflow_fail(name, value):
+    assert not judge(**{name: np.full(np.shape(OPTIMUM[name]), value)})
+
+
+@unless_a_head
+@for_all(p=problems(), theta=thetas, seed=seeds, given=st.sampled_from([[], ["b"], ["b_star"]]))
+def test_a_certificates_figures_follow_their_definitions(p, theta, seed, given):
+    """Its primal has the best of the biases that are left out."""
+    rng = np.random.default_rng(seed)
+    p = with_unequal_costs(p, seed)
+    alpha, delta = rng.normal(size=(2, len(p.y))) * rng.choice([0.1, 1], size=(2, 1))
+    beta = delta + p.C - alpha
+    K, K_star, y = p.data
+    f, s = K @ (alpha * y), K_star @ delta / p.gamma
+    assume(given != ["b_star"] or theta * p.C.min() < p.C.sum())  # or certify raises b* instead
+    biases = {name: rng.random() - s.min() for name in given}
+    certificate = svmplus.certify(*p.data, alpha, beta, **biases, **p.costs, theta=theta)
+    norms = ((alpha * y) @ f + delta @ s) / 2
+    expected = {
+        "primal": norms + least_cost_of_slack(y, f, s, p.C, theta, **biases),
+        "gap": 1 - certificate.dual / certificate.primal,
+        "alpha_sign": max(0, *-alpha) / max(abs(alpha)),
+        "alpha_bound": max(0, *(alpha / (theta * p.C) - 1)),
+        "beta_sign": max(0, *(-beta / p.C)),
+        "alpha_balance": abs(sum(alpha * y)) / sum(abs(alpha)),
+        "delta_balance": abs(sum(delta)) / (sum(abs(alpha)) + sum(abs(delta))),
+    }
+    assert {name: getattr(certificate, name) for name in expected} == pytest.approx(
+        expected, abs=1e-5, rel=1e-6
+    )
+
+
+@unless_a_head
+@w_may_be_zero
+@for_all(0.5, p=problems(), theta=thetas, seed=seeds)
+def test_a_certificates_bounds_bracket_the_optimum_at_any_point(p, theta, seed):
+    optimum, *_ = primal_optimum(*p, theta)
+    s = solution_by("numpy", p, theta=theta)
+    noise = p.C * np.random.default_rng(seed).normal(size=(2, len(p.y)))
+    for size in (1e-3, 1e-2, 0.1, 1):
+        answer = np.array([s.alpha, s.beta]) + size * noise
+        bounds = svmplus.certify(*p.data, *answer, **p.costs, theta=theta)
+        assert bounds.dual - 1e-6 <= optimum <= bounds.primal + 1e-6
+
+
+@unless_a_head
+@pytest.mark.parametrize(
+    ("alpha", "beta", "dual"),
+    [
+        ([3, 1], [5, 3], 1 / 9),  # cut to alpha = (1, 1), and all to a third
+        ([0.5, 3], [0.5, -2], 1 - 1 / 4 - 1),  # beta = (0.5, 0), and alpha is cut to (0.5, 0.5)
+        ([0, 0], [0, 0], 0),  # which no scaling mends
+    ],
+)
+def test_the_lower_bound_in_worked_cases(alpha, beta, dual):
+    certificate = svmplus.certify(np.eye(2), np.eye(2), [-1, 1], alpha, beta, C=2)
+    assert certificate.dual == pytest.approx(dual)
+
+
+@unless_a_head
+@pytest.mark.parametrize(("offset", "resolved"), [(1e3, True), (1e6, False)])
+@pytest.mark.parametrize("which", [0, 1])
+def test_rounding_in_either_gram_matrix_is_named(which, offset, resolved):
+    """The exact optimum of the worked example, whose features may move without changing it."""
+    features = np.array([[-1, 1, 0, 0], [0, 0, 1, 1.0]])
+    features[which] += offset
+    grams = [np.outer(x, x) for x in features]
+    answer = [0.25, 0.25, 1.75, 1.75], [0, 0, 0, 0]
+    certificate = svmplus.certify(*grams, [-1, 1, -1, 1], *answer, gamma=3)
+    assert abs(certificate.gap) < 1e-12
+    assert certificate.ok is resolved
+    assert ("FAILS  float64 resolves the gap" in str(certificate)) is not resolved
+
+
+@unless_a_head
+@pytest.mark.parametrize(
+    ("K_star", "alpha", "beta", "C", "gamma", "units"),
+    [
+        # f = (-1, 1) and s = 0 may be 1 and 4 units off. That moves the objectives by 9/2 + 16,
+        # hides a shortfall of 4 in b* that costs 16, and one of 5 in the margin: 36.5 / 0.5 + 10.
+        (np.ones((2, 2)), [0.5, 0.5], [2.5, 0.5], 2, 0.5, 83),
+        # f = (1, -1) may be 1 unit off, s = 0 is exact and the primal is 8.5: 0.5 / 8.5 + 2.
+        (np.zeros((2, 2)), [-0.5, -0.5], [2.5, 2.5], 2, 1, 2.06),
+        # The first f, with s = (3, -3), 3 units off. b* = 3 gives a primal of 0.5 + 9 + 6, and
+        # leaves room in both margins. The objectives move by 19/2 + 6, and mending b* costs 6.
+        (np.eye(2), [0.5, 0.5], [3.5, -2.5], 1, 1, 21.5 / 15.5),
+    ],
+)
+def test_the_estimate_of_rounding_in_worked_cases(K_star, alpha, beta, C, gamma, units):
+    problem = [[1, -1], [-1, 1]], K_star, [-1, 1], alpha, beta
+    *_, line = str(svmplus.certify(*problem, C=C, gamma=gamma, tol=1e-20)).splitlines()
+    assert line.split()[:3] == ["rounding", f"{units * 2**-53:.1e}", "FAILS"]
