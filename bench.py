@@ -24,6 +24,7 @@ from benchmarks.report import Row, check_writable, show, write_json
 from benchmarks.timing import best_times
 
 if TYPE_CHECKING:
+    from conformance.oracles import Oracle
     from conformance.problems import Case
 
 # The O(p) check: does the time of MIL-kink grow no faster than Proposition 2 allows?
@@ -175,10 +176,14 @@ def _pictures(args: argparse.Namespace) -> _Results:
     return {}
 
 
-def _built_in(args: argparse.Namespace) -> list[Case]:
+def _oracle(args: argparse.Namespace) -> Oracle:
     from conformance import oracles
 
-    oracle = oracles.ORACLES[args.algorithm]
+    return (oracles.FULL_ORACLES if args.full else oracles.ORACLES)[args.algorithm]
+
+
+def _built_in(args: argparse.Namespace) -> list[Case]:
+    oracle = _oracle(args)
     return oracle.hard_cases() if args.hard else oracle.cases(args.seed or 0)
 
 
@@ -190,9 +195,9 @@ def _cases(args: argparse.Namespace) -> _Results:
 
 
 def _check(args: argparse.Namespace) -> _Results:
-    from conformance import check, oracles, own_problems, port, svmplus_hard
+    from conformance import check, own_problems, port, svmplus_hard
 
-    oracle = oracles.ORACLES[args.algorithm]
+    oracle = _oracle(args)
     given = port.Port(args.port, args.function, args.timeout)
     cases = own_problems.read(oracle, args.problems) if args.problems else _built_in(args)
 
@@ -201,7 +206,9 @@ def _check(args: argparse.Namespace) -> _Results:
     report = check.judged(oracle, cases, run, tol, may_skip=not args.no_skips)
 
     is_graded = args.hard and oracle.name == "svmplus"
-    families = svmplus_hard.graded(report.families, run.answers) if is_graded else report.families
+    families = report.families
+    if is_graded:
+        families = list(svmplus_hard.graded(families, cases, run.answers))
     rows = show(f"{oracle.name}: {len(cases)} problems", families)
     if is_graded:
         print(svmplus_hard.meaning(rows), end="")
@@ -301,6 +308,8 @@ def _parser() -> _Parser:
         add("--timeout", type=_seconds, default=timeout, help=f"for the port's run ({timeout} s)")
     commands["check"].add_argument("--no-skips", action="store_true", help="fail a port that skips")
     for name in ("cases", "check"):
+        full = "add test bags (milkink) or theta (svmplus) to each problem"
+        commands[name].add_argument("--full", action="store_true", help=full)
         add = commands[name].add_mutually_exclusive_group().add_argument
         add("--seed", type=_seed, metavar="N", help="draw other random problems (0)")
         add("--hard", action="store_true", help="use the problems that a right port may fail")

@@ -109,7 +109,7 @@ def race(oracle: Oracle, given: port.Port, tol: float) -> tuple[list[Row], Row, 
     workloads = list(_milkink_workloads() if oracle.name == "milkink" else _svmplus_workloads())
     workloads.sort(key=lambda w: w.size)
     cases = [Case(f"{w.series}, {w.size}", w.problem) for w in workloads for _ in range(_REPEATS)]
-    oracle = oracle._replace(required=(*oracle.required, "seconds"))
+    oracle = oracle._replace(required=(*oracle.required, "seconds"), full_adds="")
     run = port.run(oracle, given, [case.problem for case in cases])
     report = check.judged(oracle, cases, run, tol)
     rows = []

@@ -111,7 +111,7 @@ def _never_tested(oracle: Oracle, results: list[_Result]) -> list[str]:
 
     families = {case.family for case in skipped} - {case.family for case in judged}
     untested = sorted(options(skipped) - options(judged)) + sorted(families)
-    if not any("decision" in result.answer for result in results):
+    if not any(result.answer.keys() & {"decision", "decision_test"} for result in results):
         untested.append("prediction")
     return untested
 
@@ -151,6 +151,8 @@ def judged(
         summary += "; up to " + ", ".join(f"{n:,} {name}" for name, n in largest.items())
     if never_tested and totals["passed"]:
         summary += f"; never tested: {'; '.join(never_tested)}"
+    if passes and oracle.full_adds:
+        summary += f"; --full adds {oracle.full_adds}"
     verdict = {
         "verdict": "PASS" if passes else "FAIL",
         "summary": summary,

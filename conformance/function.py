@@ -1,4 +1,4 @@
-"""Make a port of a Python function: `python conformance/function.py ALGORITHM module:name`.
+"""Make a port of a Python function: `python conformance/function.py module:name LINE ...`.
 
 It runs in a process of its own, so that a crash or a hang is handled as any port's is.
 """
@@ -37,7 +37,8 @@ def _check_parameters(function: Callable[..., Any], lines: tuple[str, ...]) -> N
         is_gathered = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         is_required = parameter.default is parameter.empty and not is_gathered
         if is_required and name not in lines:
-            raise TypeError(f"its parameter {name} is none of {', '.join(lines)}; rename it")
+            remedy = "rename it, or give it a default if it is a line of --full"
+            raise TypeError(f"its parameter {name} is none of {', '.join(lines)}; {remedy}")
 
 
 def _answer(function: Callable[..., Any], given: dict[str, Any]) -> dict[str, Any]:
@@ -63,8 +64,7 @@ def _described(error: Exception) -> str:
     return f"{type(error).__name__}: {error}{place}"
 
 
-def _main(algorithm: str, name: str) -> int:
-    lines = problems.LINES[algorithm]
+def _main(name: str, *lines: str) -> int:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what the function prints goes to standard error
     try:

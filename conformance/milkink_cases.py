@@ -16,7 +16,7 @@ from numpy.random import RandomState
 
 import milkink
 from conformance import draws
-from conformance.problems import Case, Problem
+from conformance.problems import ONE_CHANGE, Case, Problem
 from conformance.protocol import Array
 
 _TINY = 25  # data sets in a family; each comes in both formulations
@@ -182,7 +182,7 @@ def _changes(rng: RandomState) -> Iterator[Case]:
     ]
     for change in changes:
         p = p | change
-        yield Case("one change at a time", p)
+        yield Case(ONE_CHANGE, p)
 
 
 def _overlap(alpha: Array, t: Array) -> float:

@@ -79,6 +79,14 @@ def _has_zeroed_entries(p: Problem, a: Record, tol: float) -> bool:
     return not wrong_normal(p, a["w"], tol, np.where(a["w"] == 0, 0, w))
 
 
+def _pools_by_the_mean(suffix: str) -> Cause:
+    return Cause(
+        f"decision{suffix}",
+        lambda p, a, tol: not wrong_decisions(p, a, tol, suffix, np.mean),
+        "these are the mean scores of the bags, but a bag's largest score decides",
+    )
+
+
 _CAUSES = (
     Cause("normal", _has_zeroed_entries, "w is right but for entries of 0, which should not be 0"),
     Cause(
@@ -108,11 +116,8 @@ _CAUSES = (
     *_explained_by(_without_margin, "the margin is missing: alpha = w.x + 1, beta = 1 - max w.x"),
     *_explained_by(_from_zero, "a bag's largest score starts from 0, but scores can be negative"),
     *_explained_by(_minus_beta, "beta has the opposite sign: its kinks lie at -beta"),
-    Cause(
-        "decision",
-        lambda p, a, tol: not wrong_decisions(p, a, tol, np.mean),
-        "these are the mean scores of the bags, but a bag's largest score decides",
-    ),
+    _pools_by_the_mean(""),
+    _pools_by_the_mean("_test"),
 )
 
 
@@ -138,6 +143,7 @@ _TRAITS = {  # for each stage, those that can bear on it
     "kinks": (_LOW_SCORES,),
     "bias": (_SEPARABLE, _TIES, _LOW_SCORES),
     "decision": (_LOW_SCORES,),
+    "decision_test": (_LOW_SCORES,),
 }
 
 

@@ -32,6 +32,14 @@ def validate(p: Problem) -> None:
         raise ValueError("y must hold both -1 and 1 and nothing else")
     w = our_normal(p)
     milkink.kinks(bags(p), p["y"], w, formulation=p["formulation"])
+    if "X_test" in p:
+        sizes = p["sizes_test"]
+        if min(sizes, default=0) < 1 or sizes.sum() != len(p["X_test"]):
+            raise ValueError(
+                "sizes_test must give 1 or more rows a bag, and add up to those of X_test"
+            )
+        if not np.isfinite(p["X_test"] @ w).all():
+            raise ValueError("the scores of X_test must be finite")
 
 
 def wrong_normal(p: Problem, w: Array, tol: float, expected: Array | None = None) -> Fault | None:
@@ -84,21 +92,24 @@ def _wrong_bias(p: Problem, a: Record, tol: float, kinks: Kinks) -> Fault | None
 
 
 def wrong_decisions(
-    p: Problem, a: Record, tol: float, pool: Callable[[Array], float] = np.max
+    p: Problem, a: Record, tol: float, suffix: str = "", pool: Callable[[Array], float] = np.max
 ) -> Fault | None:
-    """From the port's own w and gamma. Subtracting gamma rounds once more."""
-    if "decision" not in a:
+    """From the port's own w and gamma, on the training bags or, with "_test", on the test bags."""
+    name = f"decision{suffix}"
+    if name not in a:
         return None
-    scores = np.split(p["X"] @ a["w"] - a["gamma"], np.cumsum(p["sizes"])[:-1])
+    X, sizes = p[f"X{suffix}"], p[f"sizes{suffix}"]
+    scores = np.split(X @ a["w"] - a["gamma"], np.cumsum(sizes)[:-1])
     expected = np.array([pool(bag) for bag in scores])
-    return differs("decision", "decision", expected, a["decision"], 2 * allowed_error(p, a, tol))
+    allowed = allowed_error(p | {"X": X}, a, tol) + allowed_error(p, a, tol)  # in w.x and gamma
+    return miscounted(a, **{name: len(sizes)}) or differs(name, name, expected, a[name], allowed)
 
 
 def judge(p: Problem, a: Record, tol: float) -> Fault | None:
-    fault = miscounted(a, w=p["features"], gamma=1, decision=len(p["y"]))
+    fault = miscounted(a, w=p["features"], gamma=1)
     fault = fault or wrong_normal(p, a["w"], tol)
     if fault:
         return fault
     kinks = own_kinks(p, a)
     fault = _wrong_kinks(p, a, tol, kinks) or _wrong_bias(p, a, tol, kinks)
-    return fault or wrong_decisions(p, a, tol)
+    return fault or wrong_decisions(p, a, tol) or wrong_decisions(p, a, tol, "_test")

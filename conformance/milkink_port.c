@@ -2,6 +2,7 @@
  *
  *     cc -O2 -o port conformance/milkink_port.c && python bench.py check milkink -- ./port
  *
+ * It passes with --full too.
  * SPDX-License-Identifier: MIT */
 #define _POSIX_C_SOURCE 199309L
 #include <stdio.h>
@@ -28,6 +29,13 @@ static double *read_line(const char *name, int *count) {
     for (int i = 0; i < *count; i++)
         if (scanf("%lf", &values[i]) != 1) fail(name);
     return values;
+}
+
+/* Does the next line's name start with this letter? */
+static int comes_next(char letter) {
+    char first;
+    if (scanf(" %c", &first) != 1) fail("the next line");
+    return ungetc(first, stdin) == letter;
 }
 
 static double read_number(const char *name) {
@@ -110,12 +118,17 @@ static void decide(int n, int bags, const double *sizes, const double *X, const 
 }
 
 int main(void) {
-    int problem, bags, entries;
+    int problem, bags, test_bags = 0, entries;
     while (scanf(" problem 1 %d", &problem) == 1) {
         int formulation = read_number("formulation");
         double M = read_number("M");
         int n = read_number("features");
         double *sizes = read_line("sizes", &bags), *y = read_line("y", &bags);
+        double *sizes_test = NULL, *X_test = NULL; /* only with --full */
+        if (comes_next('s')) {
+            sizes_test = read_line("sizes_test", &test_bags);
+            X_test = read_line("X_test", &entries);
+        }
         double *X = read_line("X", &entries), *w = zeros(n), *decision = zeros(bags);
 
         double start = now();
@@ -127,6 +140,12 @@ int main(void) {
         write_line("w", w, n);
         write_line("gamma", &gamma, 1);
         write_line("decision", decision, bags);
+        if (X_test) {
+            double *decision_test = zeros(test_bags);
+            decide(n, test_bags, sizes_test, X_test, w, gamma, decision_test);
+            write_line("decision_test", decision_test, test_bags);
+            free(sizes_test), free(X_test), free(decision_test);
+        }
         write_line("seconds", &seconds, 1);
         fflush(stdout);
         free(sizes), free(y), free(X), free(w), free(decision);

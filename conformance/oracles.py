@@ -11,20 +11,23 @@ from conformance import (
     milkink_drawn,
     milkink_hints,
     milkink_judge,
+    milkink_new_bags,
     svmplus_cases,
     svmplus_drawn,
     svmplus_hard,
     svmplus_hints,
     svmplus_judge,
+    svmplus_theta,
 )
 from conformance.faults import Fault
 from conformance.hints import Evidence, Hint
-from conformance.problems import Case, Problem, by_size
+from conformance.problems import FULL_LINES, LINES, Case, Problem, by_size
 from conformance.protocol import Record
 
 
 class Oracle(NamedTuple):
     name: str
+    lines: tuple[str, ...]  # of a problem
     cases: Callable[[int], list[Case]]  # for a seed
     hard_cases: Callable[[], list[Case]]
     required: tuple[str, ...]  # lines of an answer
@@ -35,6 +38,7 @@ class Oracle(NamedTuple):
     options: Callable[[Problem], list[str]]  # what a port must support to take a problem
     dimensions: Callable[[Problem], dict[str, int]]
     hint: Callable[[Evidence], Hint]
+    full_adds: str  # what --full would test as well
 
 
 @functools.cache
@@ -47,9 +51,15 @@ def _svmplus_cases(seed: int) -> list[Case]:
     return by_size([*svmplus_cases.cases(), *svmplus_drawn.cases(seed)])
 
 
+@functools.cache
+def _full_svmplus_cases(seed: int) -> list[Case]:
+    return by_size(svmplus_theta.cases(seed))
+
+
 ORACLES = {
     "milkink": Oracle(
         name="milkink",
+        lines=LINES["milkink"],
         cases=_milkink_cases,
         hard_cases=milkink_drawn.hard_cases,
         required=("w", "gamma"),
@@ -60,9 +70,11 @@ ORACLES = {
         options=milkink_cases.options,
         dimensions=milkink_cases.dimensions,
         hint=milkink_hints.hint,
+        full_adds="prediction on new bags",
     ),
     "svmplus": Oracle(
         name="svmplus",
+        lines=LINES["svmplus"],
         cases=_svmplus_cases,
         hard_cases=svmplus_hard.cases,
         required=("decision",),
@@ -73,5 +85,21 @@ ORACLES = {
         options=svmplus_cases.options,
         dimensions=svmplus_cases.dimensions,
         hint=svmplus_hints.hint,
+        full_adds="theta",
+    ),
+}
+FULL_ORACLES = {
+    "milkink": ORACLES["milkink"]._replace(
+        lines=FULL_LINES["milkink"],
+        cases=lambda seed: list(milkink_new_bags.extended(_milkink_cases(seed), seed)),
+        hard_cases=lambda: list(milkink_new_bags.extended(milkink_drawn.hard_cases())),
+        required=("w", "gamma", "decision_test"),
+        full_adds="",
+    ),
+    "svmplus": ORACLES["svmplus"]._replace(
+        lines=FULL_LINES["svmplus"],
+        cases=_full_svmplus_cases,
+        hard_cases=lambda: list(svmplus_theta.extended(svmplus_hard.cases())),
+        full_adds="",
     ),
 }

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from conformance import protocol
 from conformance.oracles import Oracle
-from conformance.problems import LINES, Case, shaped
+from conformance.problems import FULL_LINES, Case, shaped
 
 
 def read(oracle: Oracle, path: Path) -> list[Case]:
-    lines = LINES[oracle.name]
+    lines = oracle.lines
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            records = list(protocol.records(file, lines))
+            records = list(protocol.records(file, FULL_LINES[oracle.name]))
     except OSError as error:
         raise ValueError(f"{path}: {error.strerror}; name a file of problems") from None
     except protocol.ProtocolError as error:
@@ -27,6 +27,9 @@ def read(oracle: Oracle, path: Path) -> list[Case]:
             missing = [name for name in lines if name not in record]
             if missing:
                 raise ValueError(f"add the line {missing[0]}")
+            unread = [name for name in record if name not in lines]
+            if unread:
+                raise ValueError(f"its line {unread[0]} needs --full")
             problem = shaped({name: record[name] for name in lines})
             oracle.validate(problem)
         except ValueError as error:

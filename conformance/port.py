@@ -153,7 +153,7 @@ def _seconds_of_children() -> float:
 
 def run(oracle: Oracle, port: Port, problems: list[Problem]) -> Run:
     """A port that cannot be started raises ValueError. Files stand in for pipes, which can jam."""
-    command = port.command or [sys.executable, function.__file__, oracle.name, str(port.function)]
+    command = port.command or [sys.executable, function.__file__, str(port.function), *oracle.lines]
     with _signals_as_exits(), tempfile.TemporaryDirectory() as folder:
         given, out, err = (Path(folder, name) for name in ("in", "out", "err"))
         with given.open("w") as file:

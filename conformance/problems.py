@@ -11,17 +11,23 @@ from conformance import protocol
 
 Problem = dict[str, Any]  # the lines after `problem`, in order and in their natural shapes
 
-LINES = {
-    "milkink": ("formulation", "M", "features", "sizes", "y", "X"),
+FULL_LINES = {
+    "milkink": ("formulation", "M", "features", "sizes", "y", "sizes_test", "X_test", "X"),
     "svmplus": (
-        *("C", "gamma", "kernel_x", "degree_x", "gamma_x"),
+        *("C", "gamma", "theta", "kernel_x", "degree_x", "gamma_x"),
         *("kernel_xstar", "degree_xstar", "gamma_xstar"),
         *("features", "features_star", "y", "X", "X_star", "X_test"),
     ),
 }
+_ONLY_IN_FULL = {"milkink": ("sizes_test", "X_test"), "svmplus": ("theta",)}
+LINES = {
+    algorithm: tuple(name for name in lines if name not in _ONLY_IN_FULL[algorithm])
+    for algorithm, lines in FULL_LINES.items()
+}
+ONE_CHANGE = "one change at a time"  # a family, in which no stale result is right
 _WIDTHS = {"X": "features", "X_test": "features", "X_star": "features_star"}
-_VECTORS = ("sizes", "y")
-_REAL = ("M", "C", "gamma", "gamma_x", "gamma_xstar", "y")
+_VECTORS = ("sizes", "sizes_test", "y")
+_REAL = ("M", "C", "gamma", "theta", "gamma_x", "gamma_xstar", "y")
 
 
 class Case(NamedTuple):

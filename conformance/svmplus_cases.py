@@ -14,7 +14,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from conformance.draws import between
-from conformance.problems import Case, Problem
+from conformance.problems import ONE_CHANGE, Case, Problem
 from conformance.protocol import Array
 
 KERNELS = ("linear", "poly", "rbf")  # numbered as in LIBSVM
@@ -33,6 +33,7 @@ _DELICATE = {
     "one test point": (0,),
     "a thousand privileged features": (0,),
     "constant column, poly": (2,),
+    "a privileged column of years": (2,),
 }
 
 
@@ -138,6 +139,15 @@ def _constant_column(rng: RandomState, kernels: tuple[str, str]) -> Problem:
     return p
 
 
+def _years(rng: RandomState, names: tuple[str, ...]) -> Problem:
+    """Beside the square of a year, float32 loses what the other columns add to a distance."""
+    p = problem(rng, ("rbf", "rbf"), features=(2, 4), features_star=(2, 3))
+    for name in names:
+        years = 2020 + rng.randint(2, size=len(p[name]))
+        p[name] = np.column_stack([years, p[name]])
+    return p | {"features": p["X"].shape[1], "features_star": p["X_star"].shape[1]}
+
+
 def _coincidences(rng: RandomState) -> Problem:
     """C = gamma = 1, whole numbers, a square X and X*, and the training rows as the test rows."""
     n = rng.randint(6, 10)
@@ -181,7 +191,7 @@ def _changes(rng: RandomState) -> Iterator[Case]:
     ]
     for change in changes:
         p = p | change
-        yield Case("one change at a time", p)
+        yield Case(ONE_CHANGE, p)
 
 
 def family(name: str, count: int, draw: Draw) -> Iterator[Case]:
@@ -204,6 +214,8 @@ def _families() -> Iterator[Iterator[Case]]:
     yield family("zeros and constant columns", 4, _flat)
     yield family("constant column, poly", 3, partial(_constant_column, kernels=("poly", "poly")))
     yield family("constant column, rbf", 2, partial(_constant_column, kernels=("rbf", "poly")))
+    yield family("a column of years", 3, partial(_years, names=("X", "X_test")))
+    yield family("a privileged column of years", 3, partial(_years, names=("X_star",)))
     yield family("coincidences", 3, _coincidences)
     yield family("one test point", 2, partial(problem, tests=(1, 1)))
     yield family("thousands of test points", 1, partial(small, tests=(2050, 2200)))

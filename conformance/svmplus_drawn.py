@@ -11,6 +11,7 @@ from numpy.random import RandomState
 from conformance import draws, svmplus_judge
 from conformance.problems import Case, Problem
 from conformance.protocol import Array
+from conformance.svmplus_cases import Draw
 from conformance.svmplus_fair import is_fair, variance
 
 
@@ -26,7 +27,7 @@ def _kernel(rng: RandomState, A: Array, side: str) -> Problem:
     }
 
 
-def _draw(rng: RandomState) -> Problem:
+def draw(rng: RandomState) -> Problem:
     points = draws.count(rng, 10, 120)
     tests = rng.choice([points, draws.count(rng, 1, 60)], p=[0.3, 0.7])
     y = draws.labels(rng, points)
@@ -62,9 +63,14 @@ def _cost(p: Problem) -> float:
     return float(p["C"] * len(K) * spread)
 
 
+def is_promising(p: Problem) -> bool:
+    """The cost rules out most draws unsolved."""
+    return 3 < _cost(p) < 1500 and is_fair(p)
+
+
 def _x_star_matters(p: Problem) -> bool:
-    """Does the slack vary by a tenth of the margin? The cost rules out most draws unsolved."""
-    if not 3 < _cost(p) < 1500 or not is_fair(p):
+    """Does the slack vary by a tenth of the margin?"""
+    if not is_promising(p):
         return False
     ours = svmplus_judge.reference(p).solution
     K_star = svmplus_judge.gram(p, "xstar", p["X_star"], p["X_star"])
@@ -73,7 +79,8 @@ def _x_star_matters(p: Problem) -> bool:
 
 
 # How many draws are kept of each kind. Most fair draws are separable, and X* has no say in those.
-_WANTED: list[tuple[int, Callable[[Problem], bool]]] = [
+Wanted = list[tuple[int, Callable[[Problem], bool]]]
+_WANTED: Wanted = [
     (50, _x_star_matters),
     (4, lambda p: p["C"] >= 100 * p["gamma"] and _x_star_matters(p)),
     (12, lambda p: p["C"] >= 300 * p["gamma"] and is_fair(p)),
@@ -82,8 +89,12 @@ _WANTED: list[tuple[int, Callable[[Problem], bool]]] = [
 ]
 
 
-def cases(seed: int) -> Iterator[Case]:
-    drawn = (_draw(draws.stream(seed, "svmplus", number)) for number in itertools.count())
-    for count, wanted in _WANTED:
-        for p in itertools.islice(filter(wanted, drawn), count):
+def kept(seed: int, draw_one: Draw, wanted: Wanted) -> Iterator[Case]:
+    drawn = (draw_one(draws.stream(seed, "svmplus", number)) for number in itertools.count())
+    for count, is_wanted in wanted:
+        for p in itertools.islice(filter(is_wanted, drawn), count):
             yield Case(draws.DRAWN, p)
+
+
+def cases(seed: int) -> Iterator[Case]:
+    return kept(seed, draw, _WANTED)

@@ -60,7 +60,7 @@ def _bears_the_usual_violation(s: _Solved) -> bool:
     solution = s.ours.solution
     xi = s.S @ (solution.alpha + solution.beta - s.p["C"]) + solution.b_star
     margin = y * (s.K @ (solution.alpha * y) + solution.b)
-    active = np.append(margin - 1 + xi, xi) < 2 * _USUAL_VIOLATION
+    active = abs(np.append(margin - 1 + xi, xi)) < 2 * _USUAL_VIOLATION  # less is a capped alpha
 
     # The unknowns are alpha, beta, b and b*, and the equations are the constraints and balances.
     H = np.block([[s.K * np.outer(y, y) + s.S, s.S], [s.S, s.S]])[np.ix_(active, active)]

@@ -91,12 +91,14 @@ def cases() -> list[Case]:
     return by_size(itertools.chain.from_iterable(families))
 
 
-def graded(rows: list[dict[str, Any]], answers: list[Record]) -> Iterator[dict[str, Any]]:
+def graded(
+    rows: list[dict[str, Any]], asked: list[Case], answers: list[Record]
+) -> Iterator[dict[str, Any]]:
     """Add to each family's row its worst error, in the units of --tol."""
     for row in rows:
         errors = [
             svmplus_judge.error(case.problem, answer)
-            for case, answer in zip(cases(), answers, strict=False)
+            for case, answer in zip(asked, answers, strict=False)
             if case.family == row["family"] and "skip" not in answer
         ]
         yield row | {"worst error": float(f"{max(errors):.2g}") if errors else None}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -49,7 +50,7 @@ def _is_shifted(p: Problem, a: Record, tol: float) -> bool:
 def _is_ordinary_svm(p: Problem, a: Record, tol: float) -> bool:
     """Its b need not be unique."""
     try:
-        return _agrees_but_for_b(reference(p, theta=1), a, tol)
+        return _agrees_but_for_b(reference(p | {"theta": 1}), a, tol)
     except svmplus.ConvergenceError:
         return False
 
@@ -92,6 +93,7 @@ _CAUSES = (
     _solves(lambda p: {"C": p["gamma"], "gamma": p["C"]}, "C and gamma have changed places"),
     _solves(_swapped_kernels, "the parameters of the two kernels have changed places"),
     _solves(_capped_degrees, "this is right for a degree of 3, but the degree may be higher"),
+    _solves(lambda p: {"theta": math.inf}, "theta is ignored: the dual needs alpha <= theta C"),
     _first_columns(1),
     _first_columns(2),
 )
@@ -99,7 +101,8 @@ _CAUSES_UP_TO_B = (  # with one test row, any answer is right but for b
     Cause(
         _STAGE,
         _is_shifted,
-        "the values are off by a constant, so b is wrong: a support vector has y (f + b) = 1 - xi",
+        "the values are off by a constant, so b is wrong:\n"
+        "a support vector has y (f + b) = 1 - xi, unless its alpha is at the cap of theta C",
     ),
     Cause(
         _STAGE, _is_ordinary_svm, "this is an ordinary SVM: X* is ignored, or alpha is capped at C"
@@ -115,7 +118,7 @@ _TRAITS = (
 
 
 def _error_beside_the_margin(p: Problem, a: Record) -> float:
-    ours = reference(p).decision
+    ours = reference(p).nearest(a["decision"], 0)
     return float((abs(a["decision"] - ours) / np.maximum(1, abs(ours))).max())
 
 

@@ -6,6 +6,7 @@ alpha and beta need not be unique, so they are held to their conditions and not 
 from __future__ import annotations
 
 import functools
+import math
 import pickle
 import sys
 import warnings
@@ -17,12 +18,14 @@ import svmplus
 from conformance.faults import Fault, differs, miscounted, shown
 from conformance.problems import Problem
 from conformance.protocol import Array, Record
+from conformance.svmplus_biases import Leeway, leeway
 from conformance.svmplus_cases import KERNELS
 
 _PARAMETERS = ("C", "gamma", "degree_x", "gamma_x", "degree_xstar", "gamma_xstar")
 _LONE_BIAS = 10  # times tol: a bias can trade against alpha with little change in the decisions
 _ROUNDING = 100 * sys.float_info.epsilon  # of the terms of a sum
 _CLEAR_OF_ZERO = 100  # times the gap, from which on |w|^2 is known not to be 0
+_AS_GOOD = 1e-6  # the share of the optimum by which another bias may be worse
 _WORST = 1e300  # the error of an answer that has no usable decision values
 
 
@@ -30,17 +33,32 @@ class Reference(NamedTuple):
     decision: Array
     unit: float  # 1, which is the margin, or the size of the decision values if that is less
     solution: svmplus.Solution
+    leeway: Leeway
 
     def scale(self, values: Any) -> Any:
         """What tol is a share of."""
         return np.maximum(self.unit, abs(values))
+
+    def nearest(self, got: Array, tol: float) -> Array:
+        """The decision values with the optimal b that suits those of a port best."""
+        allowed = tol * self.scale(self.decision)
+        errors = got - self.decision
+        shift = ((errors - allowed).max() + (errors + allowed).min()) / 2
+        return np.asarray(self.decision + np.clip(shift, *self.leeway.b))
+
+
+def _theta(p: Problem) -> float:
+    return float(p.get("theta", math.inf))
 
 
 def model(p: Problem) -> svmplus.SVMPlus:
     """Our estimator for a problem."""
     settings = {name: p[name] for name in _PARAMETERS}
     return svmplus.SVMPlus(
-        **settings, kernel_x=KERNELS[p["kernel_x"]], kernel_xstar=KERNELS[p["kernel_xstar"]]
+        **settings,
+        theta=_theta(p),
+        kernel_x=KERNELS[p["kernel_x"]],
+        kernel_xstar=KERNELS[p["kernel_xstar"]],
     )
 
 
@@ -51,34 +69,35 @@ def _may_be_zero(solution: svmplus.Solution, y: Array, scores: Array) -> bool:
     return bool(w_squared <= _CLEAR_OF_ZERO * gap)
 
 
-def _solved(p: Problem, changes: Record) -> tuple[svmplus.Solution, Array]:
-    """The optimum, and its decision values at the training rows and then the test rows."""
-    rows = np.vstack([p["X"], p["X_test"]])
-    estimator = model(p).set_params(**changes)
-    estimator.fit(p["X"], p["y"], X_star=p["X_star"])
-    if estimator.kernel_x == "linear":
-        f = rows @ estimator.coef_[0]
+def _unrounded(p: Problem, fitted: svmplus.SVMPlus, rows: Array) -> Array:
+    """What decision_function gives, but with all its digits where w = 0."""
+    if fitted.kernel_x == "linear":
+        f = rows @ fitted.coef_[0]
     else:
-        f = gram(p | changes, "x", rows, estimator.support_vectors_) @ estimator.dual_coef_[0]
-    return estimator.solutions_[0], f + estimator.intercept_  # not rounded where w = 0
+        f = gram(p, "x", rows, fitted.support_vectors_) @ fitted.dual_coef_[0]
+    return np.asarray(f + fitted.intercept_)
 
 
 @functools.cache
 def _reference(pickled: bytes) -> Reference:
-    p, changes = pickle.loads(pickled)
+    p = pickle.loads(pickled)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        solution, values = _solved(p, changes)
+        fitted = model(p).set_params(keep_slack=True).fit(p["X"], p["y"], X_star=p["X_star"])
+    (solution,) = fitted.solutions_
+    values = _unrounded(p, fitted, np.vstack([p["X"], p["X_test"]]))
     scores, decision = np.split(values, [len(p["X"])])
     size = max(np.ptp(values), abs(values).max())
     if _may_be_zero(solution, p["y"], scores):  # the values are noise, so take the size of alpha
         size = max(size, solution.alpha.sum())
-    return Reference(decision, float(min(1, size)), solution)
+    allowance = _AS_GOOD * solution.certificate.primal / p["C"]
+    biases = leeway(p["y"], scores, fitted.slack(p["X_star"]), _theta(p), allowance)
+    return Reference(decision, float(min(1, size)), solution, biases)
 
 
-def reference(p: Problem, **changes: Any) -> Reference:
+def reference(p: Problem) -> Reference:
     """Our certified answer, which is found once for each problem."""
-    return _reference(pickle.dumps((p, changes)))
+    return _reference(pickle.dumps(p))
 
 
 def validate(p: Problem) -> None:
@@ -94,7 +113,7 @@ def validate(p: Problem) -> None:
 
 def wrong_decisions(ours: Reference, got: Array, tol: float) -> Fault | None:
     allowed = tol * ours.scale(ours.decision)
-    return differs("decision values", "decision", ours.decision, got, allowed)
+    return differs("decision values", "decision", ours.nearest(got, tol), got, allowed)
 
 
 def error(p: Problem, a: Record) -> float:
@@ -103,7 +122,7 @@ def error(p: Problem, a: Record) -> float:
     got = a.get("decision", np.empty(0))
     if got.shape != ours.decision.shape or not np.isfinite(got).all():
         return _WORST
-    return float((abs(got - ours.decision) / ours.scale(ours.decision)).max())
+    return float((abs(got - ours.nearest(got, 0)) / ours.scale(ours.decision)).max())
 
 
 def gram(p: Problem, side: str, A: Array, B: Array) -> Array:
@@ -121,7 +140,8 @@ def _certificate(p: Problem, a: Record, tol: float) -> svmplus.Certificate:
     K, K_star = training_grams(p)
     b, b_star = (a[name].item() if name in a else None for name in ("b", "b_star"))
     answer = a["alpha"], a["beta"], b, b_star
-    return svmplus.certify(K, K_star, p["y"], *answer, C=p["C"], gamma=p["gamma"], tol=tol)
+    costs = {"C": p["C"], "gamma": p["gamma"], "theta": _theta(p)}
+    return svmplus.certify(K, K_star, p["y"], *answer, **costs, tol=tol)
 
 
 def _infeasible(p: Problem, a: Record, tol: float) -> Fault | None:
@@ -132,6 +152,7 @@ def _infeasible(p: Problem, a: Record, tol: float) -> Fault | None:
     total = p["C"] * len(alpha)
     violations = {
         "alpha >= 0": -alpha.min() / ours.alpha.max(),
+        "alpha <= theta C": alpha.max() / (_theta(p) * p["C"]) - 1,
         "beta >= 0": -beta.min() / p["C"],
         "sum(alpha y) = 0": abs(alpha @ p["y"]) / ours.alpha.sum(),
         "sum(alpha + beta - C) = 0": abs(alpha.sum() + beta.sum() - total) / total,
@@ -166,8 +187,10 @@ def _not_optimal(p: Problem, a: Record, tol: float) -> Fault | None:
 
 
 def _wrong_bias(p: Problem, a: Record, tol: float, name: str) -> Fault | None:
-    ours = getattr(reference(p).solution, name)
-    return differs("biases", name, ours, a[name], _LONE_BIAS * tol * max(1, abs(ours)))
+    ours = reference(p)
+    optimal = getattr(ours.solution, name) + np.array(getattr(ours.leeway, name))
+    nearest = np.clip(a[name], *optimal).item()
+    return differs("biases", name, nearest, a[name], _LONE_BIAS * tol * max(1, abs(nearest)))
 
 
 def judge(p: Problem, a: Record, tol: float) -> Fault | None:

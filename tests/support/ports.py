@@ -167,15 +167,17 @@ def svmplus(C, gamma, y, X, X_star, X_test, bug=None, options=USUAL, **p):
     return {"decision": decision, "alpha": alpha, "beta": beta, "b": b, "b_star": u[-1]}
 
 
-def svmplus_in_alpha_and_delta(C, gamma, y, X, X_star, X_test, **p):
+def svmplus_in_alpha_and_delta(C, gamma, y, X, X_star, X_test, theta=None, options=None, **p):
     """CVXOPT at its defaults. With delta as a variable, the objective loses no constant."""
     ours, theirs = kernels_of(p)
     K, S = kernel(X, X, *ours), kernel(X_star, X_star, *theirs) / gamma
     n, zero, eye = len(y), 0 * K, np.eye(len(y))
     H = np.block([[K * np.outer(y, y), zero], [zero, S]])
     signs, bounds = np.block([[-eye, zero], [eye, -eye]]), np.repeat([0.0, C], n)
+    if theta is not None:
+        signs, bounds = np.r_[signs, np.eye(n, 2 * n)], np.r_[bounds, theta * np.full(n, C)]
     A = np.array([np.r_[y, 0 * y], np.repeat([0.0, 1], n)])
-    program = H, np.repeat([-1.0, 0], n), signs, bounds, A, np.zeros(2), {}
+    program = H, np.repeat([-1.0, 0], n), signs, bounds, A, np.zeros(2), options or {}
     x, (b, b_star) = quadratic_program(pickle.dumps(program))
     alpha, delta = np.split(x, 2)
     decision = kernel(X_test, X, *ours) @ (alpha * y) + b
@@ -183,7 +185,7 @@ def svmplus_in_alpha_and_delta(C, gamma, y, X, X_star, X_test, **p):
     return answer | {"decision": decision}
 
 
-def svmplus_by_smo(C, gamma, y, X, X_star, X_test, eps=1e-3, **p):
+def svmplus_by_smo(C, gamma, y, X, X_star, X_test, theta=np.inf, eps=1e-3, **p):
     """Steps along the pair or triple that violates optimality most, down to LIBSVM's usual eps."""
     ours, theirs = kernels_of(p)
     order = np.argsort(-y, kind="stable")  # positives first, so that each group of x is a slice
@@ -191,14 +193,17 @@ def svmplus_by_smo(C, gamma, y, X, X_star, X_test, eps=1e-3, **p):
     n, K, S = len(y), kernel(X, X, *ours), kernel(X_star, X_star, *theirs) / gamma
     H = np.block([[K * np.outer(y, y) + S, S], [S, S]])
     x, gradient = [0.0] * n + [C] * n, np.repeat([-1.0, 0], n)
+    cap = [theta * C] * n + [np.inf] * n
     at_zero, falling = np.repeat([-np.inf, 0], n), np.empty(2 * n)
+    at_cap, rising = np.zeros(2 * n), np.empty(2 * n)
     starts = 0, int(np.sum(y > 0)), n
-    gradients, fallings = np.split(gradient, starts[1:]), np.split(falling, starts[1:])
+    risings, fallings = np.split(rising, starts[1:]), np.split(falling, starts[1:])
     while True:
+        np.add(gradient, at_cap, out=rising)
         np.add(gradient, at_zero, out=falling)
-        up = [starts[g] + int(gradients[g].argmin()) for g in range(3)]
+        up = [starts[g] + int(risings[g].argmin()) for g in range(3)]
         down = [starts[g] + int(fallings[g].argmax()) for g in range(3)]
-        low, high = [*map(gradient.item, up)], [*map(falling.item, down)]
+        low, high = [*map(rising.item, up)], [*map(falling.item, down)]
         violation, parts = max(
             *[(high[g] - low[g], ((up[g], 1), (down[g], -1))) for g in range(3)],
             (2 * high[2] - low[0] - low[1], ((up[0], 1), (up[1], 1), (down[2], -2))),
@@ -207,19 +212,26 @@ def svmplus_by_smo(C, gamma, y, X, X_star, X_test, eps=1e-3, **p):
         if violation < eps:
             break
         curvature = sum([d * e * H.item(i, j) for i, d in parts for j, e in parts])
-        step = min(violation / max(curvature, 1e-12), *[x[i] / -d for i, d in parts if d < 0])
+        rooms = [x[i] / -d if d < 0 else (cap[i] - x[i]) / d for i, d in parts]
+        step = min(violation / max(curvature, 1e-12), *rooms)
         for i, d in parts:
             x[i] += step * d
-            at_zero[i] = 0 if x[i] > 0 else -np.inf
+            at_zero[i] = 0 if x[i] > 1e-12 * C else -np.inf
+            at_cap[i] = 0 if x[i] < cap[i] * (1 - 1e-12) else np.inf
             gradient += step * d * H[i]
-    positive, negative = (values[np.isfinite(values)].mean() for values in fallings[:2])
-    b, b_star = (negative - positive) / 2, -(negative + positive) / 2
+
+    # Each group's level lies from its high to its low, and that of beta is the mean of the others.
+    low = np.minimum(low, max(high) + 1e3)
+    high = np.maximum(high, low.min() - 1e3)
+    total = (max(high[0] + high[1], 2 * high[2]) + min(low[0] + low[1], 2 * low[2])) / 2
+    positive = (max(high[0], total - low[1]) + min(low[0], total - high[1])) / 2
+    b, b_star = total / 2 - positive, -total / 2
     decision = kernel(X_test, X, *ours) @ (x[:n] * y) + b
     alpha, beta = np.reshape(x, (2, n))[:, order.argsort()]
     return {"decision": decision, "alpha": alpha, "beta": beta, "b": b, "b_star": b_star}
 
 
-def svmplus_by_its_primal(C, gamma, y, X, X_star, X_test, **p):
+def svmplus_by_its_primal(C, gamma, y, X, X_star, X_test, theta=None, **p):
     """The primal in cvxpy, on features from each Gram matrix's eigenvectors. It has no alpha."""
     import cvxpy as cp
 
@@ -233,7 +245,10 @@ def svmplus_by_its_primal(C, gamma, y, X, X_star, X_test, **p):
     w, w_star, b = cp.Variable(Z.shape[1]), cp.Variable(Z_star.shape[1]), cp.Variable()
     xi, decision = Z_star @ w_star + cp.Variable(), Z @ w + b
     objective = cp.sum_squares(w) + gamma * cp.sum_squares(w_star) + 2 * C * cp.sum(xi)
-    cp.Problem(
-        cp.Minimize(objective), [cp.multiply(y, decision[: len(y)]) >= 1 - xi, xi >= 0]
-    ).solve("CLARABEL")
+    zeta = 0
+    if theta is not None:
+        zeta = cp.Variable(len(y), nonneg=True)
+        objective += 2 * theta * C * cp.sum(zeta)
+    constraints = [cp.multiply(y, decision[: len(y)]) >= 1 - xi - zeta, xi >= 0]
+    cp.Problem(cp.Minimize(objective), constraints).solve("CLARABEL")
     return {"decision": decision.value[len(y) :]}

@@ -43,9 +43,10 @@ def run(capsys):
 @pytest.fixture
 def few(monkeypatch):
     """Twenty problems of each algorithm, for tests of how a run goes."""
-    for name, oracle in oracles.ORACLES.items():
-        cases = oracle.cases(0)[:20]
-        monkeypatch.setitem(oracles.ORACLES, name, oracle._replace(cases={0: cases}.get))
+    for table in (oracles.ORACLES, oracles.FULL_ORACLES):
+        for name, oracle in table.items():
+            first = oracle._replace(cases=lambda seed, cases=oracle.cases: cases(seed)[:20])
+            monkeypatch.setitem(table, name, first)
 
 
 def compiled(old="", new=""):
@@ -66,7 +67,7 @@ def test_the_c_example_passes_and_so_do_its_stored_answers(run):
     assert status == 0
     assert out.splitlines()[-1] == (
         "PASS: 862 passed; up to 4,776 kinks, 73,022 instances, 4,116 bags, "
-        "10,301 rows in a bag, 4,200 features"
+        "10,301 rows in a bag, 4,200 features; --full adds prediction on new bags"
     )
     assert {
         "family": "ties",
@@ -150,7 +151,7 @@ def test_right_answers_do_not_excuse_a_bad_end(ending, message, run):
 @pytest.mark.parametrize(
     ("condition", "flags", "expected", "line"),
     [
-        ("formulation == 2", [], 0, "features; never tested: formulation 2\n"),
+        ("formulation == 2", [], 0, "features; never tested: formulation 2; --full"),
         ("problem == 7", [], 0, " passed, 1 skipped; up to"),
         ("problem == 7", ["--no-skips"], 1, "--no-skips allows none, from problem 7 on"),
         ("problem == 0", ["--no-skips"], 0, " passed; up to"),
@@ -183,11 +184,13 @@ def test_text_in_another_format_is_shown_with_a_remedy(answer, shown, remedy, ru
 
 def test_the_svmplus_example_passes_both_sets_and_is_raced(run):
     status, out = run("check", "svmplus", "--no-skips", "--", *SVM_PORT)
-    assert (status, "PASS: 157 passed; up to 309 points, 2,070 test rows" in out) == (0, True)
+    assert (status, "PASS: 163 passed; up to 309 points, 2,070 test rows" in out) == (0, True)
+    assert out.endswith("; --full adds theta\n")
     status, out = run("check", "svmplus", "--hard", "--json", "out.json", "--", *SVM_PORT)
     assert (status, "PASS: 27 passed;" in out) == (0, True)
     assert [0 <= row["worst error"] < 1e-2 for row in results()["check"]] == [True] * 6
-    assert run("race", "svmplus", "--", *SVM_PORT)[0] == 0
+    status, out = run("race", "svmplus", "--", *SVM_PORT)
+    assert (status, "--full" in out) == (0, False)
 
 
 def test_a_hard_failure_is_explained_for_the_ports_users(run):
@@ -218,6 +221,46 @@ def test_a_users_own_problem_is_judged(gamma, expected, run):
     assert (
         run("check", "milkink", "--problems", "own.txt", "--", "cat", "answers.txt")[0] == expected
     )
+
+
+OWN_FULL = OWN.replace("X 3", "sizes_test 2 2 1\nX_test 3 5 4 -1\nX 3")
+
+
+@pytest.mark.parametrize(
+    ("flags", "problem", "answer", "expected", "message"),
+    [
+        (["--full"], OWN_FULL, "decision_test 2 19 -5", 0, "PASS"),
+        (["--full"], OWN_FULL, "decision_test 2 19 15", 1, "decision_test[1] is off by 20"),
+        (["--full"], OWN_FULL, "", 1, "a line decision_test"),
+        ([], OWN_FULL, "", 2, "its line sizes_test needs --full"),
+        (["--full"], OWN, "", 2, "add the line sizes_test"),
+        (["--full"], OWN_FULL.replace("2 2 1", "2 2 2"), "", 2, "add up to those of X_test"),
+        (["--full"], OWN_FULL.replace("5 4", "5 nan"), "", 2, "X_test must be finite"),
+    ],
+)
+def test_a_users_own_test_bags_are_judged(flags, problem, answer, expected, message, run):
+    Path("own.txt").write_text(problem)
+    Path("out.txt").write_text(f"problem 1 1\nw 1 4\ngamma 1 1\n{answer}\n")
+    status, out = run("check", "milkink", *flags, "--problems", "own.txt", "--", "cat", "out.txt")
+    assert (status, message in out) == (expected, True), out
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "lines"),
+    [("milkink", "y sizes_test X_test X problem"), ("svmplus", "problem C gamma theta kernel_x")],
+)
+def test_both_examples_pass_the_full_problems_that_cases_writes(algorithm, lines, run):
+    example = [compiled()] if algorithm == "milkink" else SVM_PORT
+    _, text = run("cases", algorithm, "--full")
+    assert lines in " ".join(line.split()[0] for line in text.splitlines()[:20])
+    Path("answers.txt").write_bytes(subprocess.check_output(example, input=text.encode()))
+    status, out = run("check", algorithm, "--full", "--no-skips", "--", "cat", "answers.txt")
+    assert (status, "--full" in out) == (0, False), out
+
+
+def test_the_hard_problems_get_a_theta_too(run):
+    assert run("cases", "svmplus", "--full", "--hard")[1].count("\ntheta 1 ") == 27
+    assert run("check", "svmplus", "--full", "--hard", "--", *SVM_PORT)[0] == 0
 
 
 def test_files_with_a_byte_order_mark_are_read(run):
@@ -319,7 +362,7 @@ def test_a_hang_up_that_is_ignored_stays_ignored():
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN),
     )
-    assert (result.returncode, result.stdout.endswith("never tested: prediction\n")) == (0, True)
+    assert (result.returncode, "PASS: 1 passed" in result.stdout) == (0, True)
 
 
 def test_the_hard_problems_can_be_exported(run):
@@ -359,6 +402,15 @@ def test_a_function_is_checked_and_raced(algorithm, name, run):
     assert run("check", algorithm, "--function", function)[0] == 0
     assert run("race", algorithm, "--function", function, "--json", "out.json")[0] == 0
     assert [row["port"] > 0 for row in results()["race"]] == [True] * 4
+
+
+@pytest.mark.parametrize("algorithm", ["milkink", "svmplus"])
+@pytest.mark.usefixtures("few")
+def test_a_function_gets_the_lines_of_full_by_name(algorithm, run):
+    function = f"{ROOT / 'tests' / 'support' / 'full_ports.py'}:{algorithm}"
+    assert run("check", algorithm, "--full", "--function", function)[0] == 0
+    status, out = run("check", algorithm, "--function", function)
+    assert (status, "give it a default if it is a line of --full" in out) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -460,8 +512,8 @@ import bench
 from benchmarks import race
 race.SIZES["milkink"] = race.SIZES["svmplus"] = (20,)
 bench._fit_seconds, bench._solve_seconds = lambda *sizes: [1, 1], lambda *_: 1
-commands = ["scaling --json a.json", "cases svmplus", "check milkink -- ./port",
-            "race milkink -- ./port", "race svmplus -- true", "speed"]
+commands = ["scaling --json a.json", "cases svmplus --full --hard", "cases svmplus",
+            "check milkink -- ./port", "race milkink -- ./port", "race svmplus -- true", "speed"]
 print([bench._main(command.split()) for command in commands], file=sys.stderr)
 """.replace('"theirs"', '"bench", "benchmarks", "conformance", "milkink", "svmplus"')
     compiled()
@@ -469,5 +521,5 @@ print([bench._main(command.split()) for command in commands], file=sys.stderr)
     result = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, env=environment
     )
-    assert result.stderr.endswith('pip install ".[speed]"\n[0, 0, 0, 0, 1, 1]\n')
+    assert result.stderr.endswith('pip install ".[speed]"\n[0, 0, 0, 0, 0, 1, 1]\n')
     assert json.loads(Path("a.json").read_text())["machine"]["blas_threads"] == {}

@@ -38,7 +38,7 @@ def test_a_wrong_prediction_is_caught(pool, hint):
 def test_the_verdict_says_if_prediction_was_never_tested(lines, untested):
     verdict = report(SOME_MIL, predicting(np.max), lines=lines, only=is_small).verdict
     assert (verdict["verdict"], verdict["never tested"]) == ("PASS", untested)
-    assert verdict["summary"].endswith("; never tested: prediction") is bool(untested)
+    assert ("; never tested: prediction" in verdict["summary"]) is bool(untested)
 
 
 def mean_of_chunk_means(p, chunk):

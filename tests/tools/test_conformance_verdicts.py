@@ -140,6 +140,7 @@ def test_a_bug_in_svmplus_is_caught_and_named(bug, hint):
         (MIL, ports.milkink_by_brute_force, {"lines": ["w", "gamma", "alpha", "beta"]}),
         (SVM, ports.svmplus, {"lines": ALL_LINES}),
         (SVM, ports.svmplus_in_alpha_and_delta, {"lines": ALL_LINES}),
+        (MADE, ports.svmplus, {"bug": "expanded distances", "lines": ALL_LINES}),
         (SVM, ports.svmplus_in_alpha_and_delta, {"tol": SVM.tol / 3}),
         (SVM, ports.svmplus_by_its_primal, {"tol": SVM.tol / 3}),
         (HARD, ports.svmplus, {"options": ports.TIGHT, "lines": ALL_LINES}),
@@ -149,6 +150,13 @@ def test_correct_ports_pass(oracle, function, options):
     pytest.importorskip("cvxopt")
     result = report(oracle, function, **options)
     assert result.verdict["passed"] == len(oracle.cases(0)), result.findings()
+
+
+def test_expanded_distances_in_float32_fail_on_a_column_of_years():
+    pytest.importorskip("cvxopt")
+    bug = "expanded distances in float32"
+    result = report(SVM, ports.svmplus, only=lambda case: "years" in case.family, bug=bug)
+    assert result.verdict["summary"] == "6 failed"
 
 
 @pytest.mark.parametrize("part", range(4))
@@ -387,7 +395,7 @@ def test_the_svmplus_problems_vary_every_parameter_and_dimension():
 
 
 @pytest.mark.parametrize(
-    ("oracle", "digest"), [(MIL, "ec02f0c24cfc"), (MADE, "f014e339a16c"), (HARD, "df7dacd728cc")]
+    ("oracle", "digest"), [(MIL, "ec02f0c24cfc"), (MADE, "02d044fde566"), (HARD, "df7dacd728cc")]
 )
 def test_the_problems_are_fixed_and_come_smallest_first(oracle, digest):
     """Answers that were computed elsewhere need --problems once this changes."""
