@@ -1,22 +1,10 @@
 """Corners of exact arithmetic, and how a certificate prints."""
 
-import math
-import sys
 
 import numpy as np
 import pytest
 
 import milkink
-from test_milkink import error_8
-
-MAX = sys.float_info.max
-
-
-def test_error_overflows_only_if_its_true_value_does():
-    ulp = math.ulp(MAX)
-    alpha = [MAX - 2 * ulp, 0.625 * ulp, 0.625 * ulp, 0.75 * ulp]  # each addition rounds up
-    assert milkink.error(alpha, [-1.0], 0.0) == error_8(alpha, [-1.0], 0) == MAX
-    assert milkink.error([MAX, MAX], [-1.0], 0.0) == math.inf
 
 
 def test_excess_does_not_cancel():

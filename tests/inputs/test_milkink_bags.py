@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.timing import peak_bytes
-from milkink import Bags, MILKink, barycenter_normal
+from milkink import Bags, MILKink
 from optional import da, pd, sparse
 from test_milkink import OnDemand, gaussian_bags
 
@@ -74,16 +74,6 @@ def test_a_data_set_is_read_twice_to_fit_and_once_to_predict():
         data.reads.clear()
         call(data)
         assert data.reads == once
-
-
-def test_a_data_set_may_reuse_its_buffer():
-    buffer = np.empty((5, 3))
-
-    def load(i):
-        buffer[: len(BAGS[i])] = BAGS[i]
-        return buffer[: len(BAGS[i])]
-
-    assert barycenter_normal(OnDemand(load, 12), Y) == pytest.approx(barycenter_normal(BAGS, Y))
 
 
 def test_memory_maps_are_closed_as_they_go(tmp_path):

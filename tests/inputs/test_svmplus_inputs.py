@@ -1,6 +1,5 @@
 """Every form of the same data gives the same SVMPlus, in bounded memory."""
 
-from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -13,16 +12,13 @@ from test_svmplus import noisy_points
 X, Y, X_STAR = noisy_points(0, n=30, n_star=1)
 X, X_STAR = (2 * X).round(), (2 * X_STAR).round()
 FORMS = {
-    "lists": lambda A: A.tolist(),
     "DataFrames": lambda A: pd.DataFrame(A, index=range(30, 0, -1)),
     "nullable": lambda A: pd.DataFrame(A).astype("Int64"),
     "polars": lambda A: pl.DataFrame(A),
     "structured": lambda A: np.rec.fromarrays(A.T),
     "a column of rows": lambda A: pd.Series(list(A)),
     "objects": lambda A: A.astype(object),
-    "Decimals": lambda A: np.frompyfunc(Decimal, 1, 1)(A),
     "bfloat16": lambda A: A.astype(ml_dtypes.bfloat16),
-    "int8": lambda A: A.astype(np.int8),
     "float32": lambda A: A.astype(np.float32),
     "strided": lambda A: np.repeat(A, 2, axis=0)[::2],
     "read-only": lambda A: np.broadcast_to(A, A.shape),

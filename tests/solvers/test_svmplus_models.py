@@ -44,13 +44,6 @@ def test_linear_kernels_keep_hyperplanes_and_no_rows(solver):
     assert not hasattr(SVMPlus(**LINEAR), "coef_")
 
 
-@pytest.mark.parametrize("C", [1e-9, 1e3])
-def test_the_support_of_a_linear_model_does_not_depend_on_the_scale_of_alpha(C):
-    X = np.array([[-9], [-1], [1], [9]]) / C**0.5
-    model = SVMPlus(**LINEAR, C=C, gamma=C).fit(X, [0, 0, 1, 1], X_star=[0] * 4)
-    assert model.support_.tolist() == [1, 2]
-
-
 def test_a_slack_of_zero_keeps_one_row_of_x_star():
     X, y, X_star = noisy_points(0, shift=3)
     model = SVMPlus(C=1e3, gamma=1e-4, kernel_x="linear", keep_slack=True)

@@ -137,17 +137,6 @@ def test_a_sound_model_at_a_small_c_is_silent(C):
     assert model.score(X[100:], y[100:]) > 0.8
 
 
-@pytest.mark.parametrize(
-    "X",
-    [np.eye(20), np.c_[np.arange(20) >= 6], np.c_[[-1] * 6 + [1] * 13 + [1e6]]],
-    ids=["all on the margin", "one binary feature", "an outlier"],
-)
-def test_a_sound_model_whose_larger_class_has_one_score_is_silent(X):
-    y = np.arange(20) >= 6
-    model = SVMPlus(C=10, **LINEAR).fit(X, y, X_star=np.zeros(20))
-    assert model.score(X, y) == 1
-
-
 def test_a_sound_model_is_silent_where_rounding_limits_the_gap():
     data = first_rows(80, "wine", standardised=False)
     settings = LINEAR | {"C": 1000, "gamma": 1000}

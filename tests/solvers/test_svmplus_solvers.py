@@ -17,7 +17,7 @@ import references as ref
 import strategies as gen
 import svmplus
 from measures import calls
-from test_svmplus import Problem, noisy_points, objectives, primal_optimum, rbf
+from test_svmplus import noisy_points, objectives, primal_optimum, rbf
 
 each_solver = pytest.mark.parametrize("solver", ["cvxpy", "numpy"])
 
@@ -231,24 +231,6 @@ def test_too_many_points_are_refused_before_the_matrices_are_read(solver, most, 
             svmplus.solve([[np.nan]], [[1]], y, solver=solver)
         with pytest.raises(ValueError, match=message):
             svmplus.SVMPlus(solver=solver).fit(np.full((points, 1), np.nan), y, X_star=y)
-
-
-def test_the_corrector_does_not_cycle():
-    Z = np.array([[1.8000082], [0.30071811], [1.06160987]])
-    Z_star = np.array(
-        [[-0.27275636, -0.61676289], [0.69422332, 0.42494136], [-0.14618533, 0.85605398]]
-    )
-    p = Problem(Z, Z_star, np.array([-1, -1, 1]), C=0.1, gamma=0.5)
-    solution = svmplus.solve(*p.data, **p.costs, solver="numpy")
-    assert solution.certificate.dual == pytest.approx(primal_optimum(*p)[0], rel=1e-6)
-
-
-def test_steps_do_not_cycle_between_a_small_cap_and_zero():
-    Z = np.array([[0, 0], [-1, 0], [0, 1]])
-    Z_star = np.array([[0.212, -1.458, 0.918], [1.116, -1.189, -1.475], [1.284, 0.049, 0.031]])
-    p = Problem(Z, Z_star, np.array([-1, 1, -1]), C=np.array([0.25, 2, 2]), gamma=0.5)
-    solution = svmplus.solve(*p.data, **p.costs, theta=1.25, solver="numpy")
-    assert solution.certificate.dual == pytest.approx(primal_optimum(*p, 1.25)[0], rel=1e-6)
 
 
 @pytest.mark.parametrize("theta", [1, 1.5])

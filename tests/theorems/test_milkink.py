@@ -18,6 +18,7 @@ import operator
 import pickle
 import sys
 from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple
@@ -671,6 +672,17 @@ class OnDemand:
         return self.load(i)
 
 
+def from_one_buffer(bags):
+    """Each bag overwrites the one before, as a reader of files may."""
+    buffer = np.empty((max(map(len, bags)), bags[0].shape[1]))
+
+    def load(i):
+        buffer[: len(bags[i])] = bags[i]
+        return buffer[: len(bags[i])]
+
+    return OnDemand(load, len(bags))
+
+
 def table(bags, convert=np.asarray):
     """One table, with the first row of every bag, then the second rows, and so on."""
     ids = np.repeat(np.arange(len(bags)), [len(bag) for bag in bags])
@@ -690,10 +702,11 @@ FORMS = {  # of a list of float matrices that hold small integers
     "list": list,
     "nested tuples": lambda bags: tuple(tuple(map(tuple, bag.tolist())) for bag in bags),
     "mixed types": lambda bags: [b.astype(["i1", "f4", "f8"][i % 3]) for i, b in enumerate(bags)],
-    "objects": lambda bags: [bag.astype(object) for bag in bags],
+    "Decimals": lambda bags: [np.frompyfunc(Decimal, 1, 1)(bag) for bag in bags],
+    "columns of rows": lambda bags: [cell(bag).ravel() for bag in bags],
     "cell": cell,
     "generator": iter,
-    "on demand": lambda bags: OnDemand(bags.__getitem__, len(bags)),
+    "on demand": from_one_buffer,
     "table": table,
     "table of int8": partial(table, convert=lambda X: X.astype("i1")),
     "table of named columns": partial(table, convert=lambda X: np.rec.fromarrays(X.T)),
@@ -725,7 +738,7 @@ def test_every_form_of_the_bags_gives_normal_5_and_kinks_6_and_7(
 @both_formulations
 @for_all(problem=integer_bags(), data=st.data(), method=methods, coding=codings)
 def test_a_fitted_model_follows_from_w_and_gamma(formulation, problem, data, method, coding):
-    """All is exact in integers, so that some new bags lie on the hyperplane."""
+    """All is exact, as the features and the normal are integers."""
     bags, y, w = problem
     form = FORMS[data.draw(st.sampled_from(list(FORMS)))]
     normal = data.draw(st.sampled_from([w, lambda bags, y: w]))
@@ -743,6 +756,31 @@ def test_a_fitted_model_follows_from_w_and_gamma(formulation, problem, data, met
     assert model.decision_function(form(new)).tolist() == [max(row) for row in scores]
     assert str(model.predict(form(new))) == str(coding[is_positive])  # with the type
     assert model.score(form(new), coding[y]) == np.mean(is_positive == y)
+
+
+@unless_a_head
+def test_a_bag_on_the_hyperplane_is_negative():
+    model = milkink.MILKink(normal=[1]).fit([[[0]], [[4]]], [0, 1])
+    near = [[[1.75]], [[2]], [[2.25]]]
+    assert (model.predict(near).tolist(), model.score(near, [0, 0, 1])) == ([0, 0, 1], 1)
+
+
+@unless_a_head
+@pytest.mark.parametrize(
+    ("last", "y"),
+    [
+        *[
+            (np.array(bag), Y)
+            for bag in ([["1"] * 3], [[1j] * 3], [[np.nan] * 3], [1, 2, 3], [[1]])
+        ],
+        *[(bag, Y) for bag in (np.empty((0, 3)), np.ma.masked_less([[-1, 0, 1]], 0))],
+        *[(BAGS[-1], y) for y in (Y + 1, Y - 1, 0 * Y, Y[1:], np.arange(12) % 3 - 1, Y / 2)],
+    ],
+)
+def test_the_estimator_refuses_what_train_refuses(last, y):
+    for fit in (milkink.train, milkink.MILKink().fit):
+        with pytest.raises((TypeError, ValueError), match=r"bag 11|a bag|the bags|^y "):
+            fit([*BAGS[:-1], last], y)
 
 
 @unless_a_head
@@ -877,6 +915,14 @@ def test_floats_of_any_size_get_the_exact_answer_rounded(kinks, gamma, method):
     assert_rounds(solution.error, expected.error)
     assert_rounds(milkink.error(*kinks, gamma), error_8(*kinks, gamma))
     assert_rounds(certificate.excess, error_8(*kinks, gamma) - expected.error)
+
+
+@unless_a_head
+def test_error_overflows_only_if_its_true_value_does():
+    ulp = math.ulp(LARGEST)
+    alpha = [LARGEST - 2 * ulp, 0.625 * ulp, 0.625 * ulp, 0.75 * ulp]  # each addition rounds up
+    assert milkink.error(alpha, [-1.0], 0.0) == error_8(alpha, [-1.0], 0) == LARGEST
+    assert milkink.error([LARGEST, LARGEST], [-1.0], 0.0) == math.inf
 
 
 @unless_a_head

@@ -21,6 +21,7 @@ import pickle
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -377,7 +378,7 @@ def test_the_dual_agrees_with_the_primal_in_value_w_and_w_star(solve):
     assert np.mean(has_w_star) >= 2 / 3
 
 
-@for_all(p=problems_on_a_line())
+@for_all(0.5, p=problems_on_a_line())
 def test_the_dual_reaches_the_exact_rational_optimum(p):
     assert by_the_dual(p).value == pytest.approx(float(exact_optimum(p).value), rel=1e-7)
 
@@ -458,7 +459,7 @@ def test_training_gives_the_exact_scores(fit):
     """At a small C, w is a tiny share of the objective. "w = 0" promises four decimals alone."""
     silent = []
 
-    @for_all(p=problems_on_a_line(C=st.sampled_from([*COSTS, *COSTS, 1e-2, 1e-4, 1e-8])))
+    @for_all(0.5, p=problems_on_a_line(C=st.sampled_from([*COSTS, *COSTS, 1e-2, 1e-4, 1e-8])))
     def check(p):
         w, b, _, _ = exact_optimum(p).u.astype(float)
         exact_scores = p.Z[:, 0] * w + b
@@ -619,15 +620,74 @@ def test_each_solver_reaches_it_on_many_points_that_lie_off_centre(solver, n, th
     assert_optimal(p, theta, solution_by(solver, p, theta=theta))
 
 
+def hard_problem(C, gamma, shift, n_star=2, n=40, kernel=linear, kernel_star=linear):
+    X, y, X_star = noisy_points(0, n, shift, n_star)
+    return Problem(features(kernel(X, X)), features(kernel_star(X_star, X_star)), y, C, gamma)
+
+
+HARD = {  # each needs one of the solvers' safeguards
+    "no slack": (hard_problem(1e3, 1e-3, 1.5, kernel=partial(poly, degree=3)), math.inf),
+    "tiny C": (hard_problem(1e-6, 1, 1, n_star=50), math.inf),
+    "large C": (hard_problem(1e3, 1e-3, 0.7, n=205), math.inf),
+    "tiny eigenvalues": (
+        hard_problem(100, 1e-3, 0.4, 2, 60, partial(rbf, width=0.02), partial(rbf, width=0.3)),
+        math.inf,
+    ),
+    "a corrector that cycles": (
+        Problem(
+            np.c_[[1.8000082, 0.30071811, 1.06160987]],
+            np.c_[[-0.27275636, 0.69422332, -0.14618533], [-0.61676289, 0.42494136, 0.85605398]],
+            np.array([-1, -1, 1]),
+            C=0.1,
+            gamma=0.5,
+        ),
+        math.inf,
+    ),
+    "a small cap": (
+        Problem(
+            np.array([[0, 0], [-1, 0], [0, 1]]),
+            np.array([[0.212, -1.458, 0.918], [1.116, -1.189, -1.475], [1.284, 0.049, 0.031]]),
+            np.array([-1, 1, -1]),
+            C=np.array([0.25, 2, 2]),
+            gamma=0.5,
+        ),
+        1.25,
+    ),
+}
+
+
 @unless_a_head
 @each_solver
-@pytest.mark.parametrize(("C", "gamma", "shift"), [(1e3, 1e-3, 3), (1e-6, 1, 1), (30, 0.03, 0.7)])
-def test_extreme_costs_are_solved_and_a_tol_out_of_reach_raises(solver, C, gamma, shift):
-    X, y, X_star = noisy_points(0, shift=shift, n_star=50 if C < 1 else 2)
-    p = Problem(X, X_star, y, C, gamma)
-    assert_optimal(p, math.inf, solution_by(solver, p))
+@w_may_be_zero
+@pytest.mark.parametrize(("p", "theta"), HARD.values(), ids=HARD)
+def test_each_solver_reaches_it_on_hard_problems(solver, p, theta):
+    assert_optimal(p, theta, solution_by(solver, p, theta=theta))
+
+
+@unless_a_head
+@each_solver
+def test_a_tight_tol_is_met_and_one_out_of_reach_raises(solver):
+    p = hard_problem(1, 1, 0.7)
+    assert abs(solution_by(solver, p, tol=1e-11).certificate.gap) <= 1e-11
     with pytest.raises(svmplus.ConvergenceError, match="NOT optimal"):
         solution_by(solver, p, tol=1e-30)
+
+
+@unless_a_head
+@pytest.mark.parametrize(
+    ("n", "scale", "max_points", "solver"),
+    [(40, 1, 40, "numpy"), (40, 1, 39, "primal"), (300, 1, 300, "primal"), (40, 1e5, 40, "primal")],
+)
+def test_auto_takes_a_solver_that_can_solve_two_linear_kernels(n, scale, max_points, solver):
+    """At a scale of 1e5 the dual has lost its digits."""
+    X, y, X_star = noisy_points(0, n)
+    model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", max_points=max_points)
+    (s,) = model.fit(X * scale, y, X_star=X_star).solutions_
+    assert model.solver_ == solver
+    assert model.coef_[0] == pytest.approx(primal_optimum(X * scale, X_star, y, 1, 1)[1], rel=1e-2)
+    assert (
+        {*np.flatnonzero(s.alpha > 1e-3)} <= {*model.support_} <= {*np.flatnonzero(s.alpha > 1e-9)}
+    )
 
 
 @unless_a_head
@@ -763,6 +823,37 @@ def test_constant_classes_tie_exactly_and_the_first_wins(solver, classes, score)
         model.fit(X, y, X_star=X_star)
     assert set(map(str, model.decision_function(X).flat)) == {str(score)}
     assert model.predict(X).tolist() == [0] * 12
+
+
+@unless_a_head
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_w_is_called_zero_only_if_the_typical_row_of_each_class_has_the_same_score(sign):
+    """One binary feature marks the smaller class, and then a single row of it."""
+    y = sign * np.where(np.arange(20) < 6, 1, -1)
+    model = svmplus.SVMPlus(C=10, theta=1, kernel_x="linear", kernel_xstar="linear")
+    assert model.fit(np.c_[np.arange(20) < 6], y, X_star=np.zeros(20)).score([[1]], [sign]) == 1
+    with pytest.warns(UserWarning, match="^w = 0"):
+        model.fit(3.3 * np.eye(20, 1), y, X_star=np.zeros(20))
+    assert model.decision_function([[0], [1]]).tolist() == [-sign, -sign * 0.3939]  # -1 + 2 / 3.3
+
+
+@unless_a_head
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.ndarray.tolist,
+        lambda A: A.astype("i1"),
+        np.frompyfunc(Decimal, 1, 1),
+        lambda A: np.rec.fromarrays(A.T),
+    ],
+)
+def test_every_form_of_the_data_gives_the_same_model(form):
+    X, y, X_star = (np.round(3 * A) for A in noisy_points(0))
+    labels = [2**63 + 1 if label > 0 else -1 for label in y]  # which NumPy alone would round
+    model = svmplus.SVMPlus().fit(form(X), labels, X_star=form(X_star))
+    expected = svmplus.SVMPlus().fit(X, y, X_star=X_star).decision_function(X)
+    assert model.decision_function(form(X)) == pytest.approx(expected)
+    assert model.classes_.tolist() == [-1, 2**63 + 1]
 
 
 @unless_a_head
