@@ -186,10 +186,17 @@ def _not_optimal(p: Problem, a: Record, tol: float) -> Fault | None:
     return Fault("multipliers", f"a dual objective of {optimum:.6g}", f"{dual:.6g}")
 
 
-def _wrong_bias(p: Problem, a: Record, tol: float, name: str) -> Fault | None:
+def _traded_for_w_star(p: Problem, a: Record) -> float:
+    """How far b* must differ from ours, for the port's alpha and beta to give our mean slack."""
+    ours = reference(p).solution
+    _, K_star = training_grams(p)
+    return float(np.mean(K_star @ (ours.alpha + ours.beta - a["alpha"] - a["beta"])) / p["gamma"])
+
+
+def _wrong_bias(p: Problem, a: Record, tol: float, name: str, traded: float = 0) -> Fault | None:
     ours = reference(p)
-    optimal = getattr(ours.solution, name) + np.array(getattr(ours.leeway, name))
-    nearest = np.clip(a[name], *optimal).item()
+    least, most = getattr(ours.solution, name) + np.array(getattr(ours.leeway, name))
+    nearest = np.clip(a[name], least + min(traded, 0), most + max(traded, 0)).item()
     return differs("biases", name, nearest, a[name], _LONE_BIAS * tol * max(1, abs(nearest)))
 
 
@@ -213,5 +220,5 @@ def judge(p: Problem, a: Record, tol: float) -> Fault | None:
     if not fault and "b" in a and "alpha" not in a:
         fault = _wrong_bias(p, a, tol, "b")
     if not fault and "b_star" in a:
-        fault = _wrong_bias(p, a, tol, "b_star")
+        fault = _wrong_bias(p, a, tol, "b_star", _traded_for_w_star(p, a) if has_both else 0)
     return fault

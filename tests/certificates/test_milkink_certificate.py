@@ -1,6 +1,5 @@
 """Corners of exact arithmetic, and how a certificate prints."""
 
-
 import numpy as np
 import pytest
 

@@ -64,7 +64,7 @@ VALUE_ERRORS = [
     (lambda: fit(keep_slack=True).slack(X), "X_star has 4 features but fit saw 2"),
     (lambda: SVMPlus().predict(X), "not fitted; call fit"),
     (lambda: SVMPlus().slack(X_STAR), "not fitted; call fit"),
-    (lambda: fit().slack(X_STAR), "keeps nothing of X_star; fit it with keep_slack=True"),
+    (lambda: fit().slack(X_STAR), "keeps no rows of X_star; fit it with keep_slack=True"),
     (lambda: fit(keep_slack="no"), r"keep_slack must be one of \(False, True\)"),
     (lambda: solve(K, K, Y, max_points=19), "20 training points exceed max_points=19"),
     (lambda: fit(kernel_x="gauss"), r"kernel_x must be one of \('linear', 'poly', 'rbf'\)"),

@@ -1,6 +1,5 @@
 """Every form of the same data gives the same SVMPlus, in bounded memory."""
 
-
 import numpy as np
 import pytest
 

@@ -1,4 +1,4 @@
-"""A fitted SVMPlus keeps nothing of X*, unless it is asked to."""
+"""A fitted SVMPlus keeps no rows of X*, unless it is asked to. It does give away their slack."""
 
 import pickle
 
@@ -30,7 +30,7 @@ def fit(model, y=Y):
 @pytest.mark.parametrize("y", [Y, X[:, :3].argmax(axis=1)], ids=["two classes", "three"])
 @pytest.mark.parametrize("theta", [1, np.inf])
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", narrow])
-def test_the_pickle_holds_nothing_of_x_star(kernel, theta, y):
+def test_the_pickle_holds_no_row_or_name_of_x_star(kernel, theta, y):
     model = SVMPlus(kernel_xstar=kernel, theta=theta)
     assert leaked(fit(model, y)) == 0
     assert leaked(fit(model.set_params(keep_slack=True), y)) >= 2
@@ -50,3 +50,13 @@ def test_a_refit_without_the_option_forgets_what_was_kept_and_predicts_the_same(
     assert model.decision_function(X).tolist() == before.tolist()
     with pytest.raises(ValueError, match="keep_slack=True"):
         model.slack(X_STAR)
+
+
+def test_a_model_gives_away_a_binary_x_star_at_its_support_vectors():
+    """Their slack is 1 - y (f + b), and that takes one value for each sex."""
+    A, target = pytest.importorskip("sklearn.datasets").load_diabetes(return_X_y=True)
+    sex = A[:, 1] > 0
+    model = SVMPlus(C=10).fit(np.delete(A, 1, axis=1), target > 140, X_star=sex)
+    xi = 1 - np.sign(model.dual_coef_[0]) * model.decision_function(model.support_vectors_)
+    assert (xi < xi.mean()).tolist() == sex[model.support_].tolist()
+    assert len(xi) == 211

@@ -235,20 +235,20 @@ def svmplus_by_its_primal(C, gamma, y, X, X_star, X_test, theta=None, **p):
     """The primal in cvxpy, on features from each Gram matrix's eigenvectors. It has no alpha."""
     import cvxpy as cp
 
-    def features(A, x):
-        values, vectors = np.linalg.eigh(
-            kernel(A, A, *(p[f"{k}_{x}"] for k in ("kernel", "degree", "gamma")))
-        )
-        return (vectors * values.clip(0) ** 0.5)[:, values > 1e-10]
+    def features(A, training, settings):
+        values, vectors = np.linalg.eigh(kernel(training, training, *settings))
+        kept = values > max(1e-10, 1e-13 * values[-1])
+        return kernel(A, training, *settings) @ (vectors[:, kept] / values[kept] ** 0.5)
 
-    Z, Z_star = features(np.r_[X, X_test], "x"), features(X_star, "xstar")
+    ours, theirs = kernels_of(p)
+    Z, Z_star = features(np.r_[X, X_test], X, ours), features(X_star, X_star, theirs)
     w, w_star, b = cp.Variable(Z.shape[1]), cp.Variable(Z_star.shape[1]), cp.Variable()
-    xi, decision = Z_star @ w_star + cp.Variable(), Z @ w + b
+    xi, decision = Z_star @ w_star + cp.Variable(), Z[: len(y)] @ w + b
     objective = cp.sum_squares(w) + gamma * cp.sum_squares(w_star) + 2 * C * cp.sum(xi)
     zeta = 0
     if theta is not None:
         zeta = cp.Variable(len(y), nonneg=True)
         objective += 2 * theta * C * cp.sum(zeta)
-    constraints = [cp.multiply(y, decision[: len(y)]) >= 1 - xi - zeta, xi >= 0]
+    constraints = [cp.multiply(y, decision) >= 1 - xi - zeta, xi >= 0]
     cp.Problem(cp.Minimize(objective), constraints).solve("CLARABEL")
-    return {"decision": decision.value[len(y) :]}
+    return {"decision": Z[len(y) :] @ w.value + b.value}

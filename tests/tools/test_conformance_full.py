@@ -93,3 +93,15 @@ def test_an_alpha_above_its_cap_is_named():
     ours = svmplus_judge.reference(p)
     fault = SVM.judge(p, {"decision": ours.decision, "alpha": 1.1 * ours.solution.alpha}, SVM.tol)
     assert fault.expected == "alpha <= theta C"
+
+
+def test_b_star_may_make_up_for_the_ports_own_w_star():
+    """K* is nearly constant and gamma small, so a step in beta moves every slack alike."""
+    p = next(case.problem for case in SVM.cases(0) if case.family == ONE_CHANGE)
+    p = p | {"gamma": 1e-4, "gamma_xstar": 1e-9}
+    ours = svmplus_judge.reference(p)
+    s = ours.solution
+    answer = {"decision": ours.decision, "alpha": s.alpha, "b_star": np.array([s.b_star - 0.5])}
+    step = 0.5 * p["gamma"] / len(s.beta)
+    assert SVM.judge(p, answer | {"beta": s.beta + step}, SVM.tol) is None
+    assert SVM.judge(p, answer | {"beta": s.beta}, SVM.tol).stage == "biases"
