@@ -835,6 +835,9 @@ def test_w_is_called_zero_only_if_the_typical_row_of_each_class_has_the_same_sco
     with pytest.warns(UserWarning, match="^w = 0"):
         model.fit(3.3 * np.eye(20, 1), y, X_star=np.zeros(20))
     assert model.decision_function([[0], [1]]).tolist() == [-sign, -sign * 0.3939]  # -1 + 2 / 3.3
+    with pytest.warns(UserWarning, match="^w = 0"):  # the others vary, but far less than it does
+        model.fit(3.3 * np.eye(20, 1) - np.c_[np.arange(20)] / 5000, y, X_star=np.zeros(20))
+    model.fit(3.3 * np.eye(20, 1) - np.c_[np.arange(20)] / 1000, y, X_star=np.zeros(20))
 
 
 @unless_a_head
@@ -961,6 +964,21 @@ def test_a_certificates_figures_follow_their_definitions(p, theta, seed, given):
     assert {name: getattr(certificate, name) for name in expected} == pytest.approx(
         expected, abs=1e-5, rel=1e-6
     )
+
+
+@unless_a_head
+@pytest.mark.parametrize("theta", [1.25, 3])
+@pytest.mark.parametrize("margin", [0, 1, 3])
+def test_a_certificate_takes_the_best_biases_whether_or_not_xi_reaches_zero(margin, theta):
+    """With K = K* = I, f is alpha y and s is delta. Where s ranges widely, xi >= 0 binds."""
+    rng = np.random.default_rng(0)
+    y, C, eye = np.tile([-1, 1], 6), rng.uniform(1, 2, 12), np.eye(12)
+    alpha = margin + rng.normal(size=12)
+    for size in np.geomspace(0.03, 3, 8):
+        delta = size * rng.normal(size=12)
+        certificate = svmplus.certify(eye, eye, y, alpha, delta + C - alpha, C=C, theta=theta)
+        cost = least_cost_of_slack(y, alpha * y, delta, C, theta)
+        assert certificate.primal == pytest.approx((alpha @ alpha + delta @ delta) / 2 + cost)
 
 
 @unless_a_head
