@@ -143,6 +143,14 @@ def test_a_pandas_column_may_have_any_name(estimator, name):
 
 
 @each_estimator
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_numbers_in_a_pandas_column_of_another_type_are_numbers(estimator, dtype):
+    table = pd.DataFrame(X, columns=NAMES).astype({"b": dtype})
+    expected = estimator().fit(X, Y).decision_function(X)
+    assert estimator().fit(table, Y).decision_function(table) == pytest.approx(expected)
+
+
+@each_estimator
 def test_a_dask_dataframe_goes_by_position(estimator):
     dd = pytest.importorskip("dask.dataframe")
     table = dd.from_pandas(pd.DataFrame(X, columns=NAMES).assign(y=Y), npartitions=3)

@@ -826,6 +826,7 @@ def test_constant_classes_tie_exactly_and_the_first_wins(solver, classes, score)
 
 
 @unless_a_head
+@pytest.mark.filterwarnings("error:w = 0")
 @pytest.mark.parametrize("sign", [-1, 1])
 def test_w_is_called_zero_only_if_the_typical_row_of_each_class_has_the_same_score(sign):
     """One binary feature marks the smaller class, and then a single row of it."""
