@@ -581,6 +581,14 @@ def test_rotation_does_not_matter(formulation, seed):
     assert turned == pytest.approx(scores(bags, y, formulation), abs=1e-9)
 
 
+@each_fit
+@for_all(0.25, seed=seeds)
+def test_the_unit_of_small_features_does_not_matter_at_the_default_m(fit, seed):
+    bags, y = gaussian_bags(seed)
+    small, smaller = ([bag * unit for bag in bags] for unit in (2.0**-20, 2.0**-40))
+    assert fit(small, y).scores(small) == pytest.approx(fit(smaller, y).scores(smaller))
+
+
 @for_all(seed=seeds)
 def test_the_formulations_coincide_when_negative_bags_are_singletons(seed):
     bags, y = gaussian_bags(seed)
@@ -831,6 +839,7 @@ def test_bags_and_their_parts_group_the_rows_by_first_appearance(drawn, witness,
     ids, key = drawn
     whole = milkink.Bags(np.c_[: len(ids)], ids)
     in_order = np.array(list(dict.fromkeys(ids)), dtype=object)
+    assert whole[key, ...].ids.tolist() == in_order[key].tolist()
     for bags, chosen in [(whole, in_order.tolist()), (whole[key], in_order[key].tolist())]:
         rows = [[j for j, id_j in enumerate(ids) if id_j == one] for one in chosen]
         assert (bags.ids.tolist(), len(bags), bags.shape) == (chosen, len(chosen), (len(chosen),))
