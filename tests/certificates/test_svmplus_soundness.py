@@ -14,8 +14,6 @@ import svmplus
 from test_svmplus import (
     exact_optimum,
     exact_primal,
-    noisy_points,
-    primal_optimum,
     stationary_points,
 )
 
@@ -116,26 +114,3 @@ def test_a_gram_matrix_that_was_centred_afterwards_is_accepted():
     x = np.linspace(1.1, 3.7, 41)  # the middle point is the mean, so its row is rounding alone
     H = np.eye(41) - 1 / 41
     assert svmplus.solve(H @ np.outer(x, x) @ H, np.eye(41), np.sign(x - 2)).certificate
-
-
-@pytest.mark.parametrize("offset", [1e3, 1e7, 1e9])
-@pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
-def test_linear_fits_give_the_centred_result_at_any_offset(solver, offset):
-    X, y, X_star = noisy_points(0)
-    X, X_star = X + offset - offset, X_star + offset - offset  # the digits that survive the offset
-    model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver)
-    model.set_params(keep_slack=True).fit(X + offset, y, X_star=X_star - offset)
-    value, w, w_star, _ = primal_optimum(X, X_star, y, 1, 1)
-    (s,), xi = model.solutions_, model.slack(X_star - offset)
-    assert s.certificate.primal == pytest.approx(value, rel=2e-6)
-    assert model.coef_[0] == pytest.approx(w, abs=1e-3)
-    assert np.ptp(xi - X_star @ w_star) < 1e-3
-    assert (y * model.decision_function(X + offset) - 1 + xi).min() == pytest.approx(0, abs=1e-5)
-    assert (s.b, s.b_star) == (model.intercept_[0], model.slack([[0, 0]])[0])
-
-
-@pytest.mark.parametrize("solver", ["cvxpy", "numpy", "primal"])
-def test_an_outlier_does_not_carry_the_origin_away(solver):
-    model = svmplus.SVMPlus(C=10, kernel_x="linear", kernel_xstar="linear", solver=solver)
-    model.fit([[-1], [-2], [1], [2], [1e6]], [0, 0, 1, 1, 1], X_star=[0, 1, 0, 1, 0])
-    assert model.solutions_[0].certificate.primal == pytest.approx(0.5, rel=2e-6)

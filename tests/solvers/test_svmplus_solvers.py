@@ -247,30 +247,3 @@ def test_a_primal_solve_that_runs_out_of_steps_raises(monkeypatch):
     X, y, X_star = noisy_points(0)
     with pytest.raises(svmplus.ConvergenceError, match="NOT optimal"):
         svmplus.solve_linear(X, X_star, y)
-
-
-def test_noise_below_zero_is_clipped_where_a_cost_is_tiny(monkeypatch):
-    data, C = standardised(0), np.append(1e-20, np.ones(69))
-    clarabel = svmplus._clarabel
-
-    def noisy(problem, **options):
-        alpha, beta = clarabel(problem, **options)
-        return np.array([alpha, np.append(-1e-14, beta[1:])])
-
-    monkeypatch.setattr(svmplus, "_clarabel", noisy)
-    solution = svmplus.solve(*data, C=C, solver="cvxpy")
-    assert_optimal(data, solution, C, 1)
-    assert solution.beta[0] == 0
-
-
-def test_noise_in_delta_is_removed_at_a_finite_theta(monkeypatch):
-    data, clarabel = standardised(0), svmplus._clarabel
-
-    def noisy(problem, **options):
-        alpha, beta = clarabel(problem, **options)
-        return np.array([alpha, beta + 1e-3])
-
-    monkeypatch.setattr(svmplus, "_clarabel", noisy)
-    solution = svmplus.solve(*data, theta=1, solver="cvxpy")
-    assert solution.alpha.max() == pytest.approx(1)
-    assert solution.alpha + solution.beta == pytest.approx(1, abs=1e-12)

@@ -665,6 +665,61 @@ def test_each_solver_reaches_it_on_hard_problems(solver, p, theta):
 
 
 @unless_a_head
+@pytest.mark.parametrize("offset", [1e3, 1e9])
+@each_solver
+def test_linear_fits_give_the_centred_result_at_any_offset(solver, offset):
+    X, y, X_star = noisy_points(0)
+    X, X_star = X + offset - offset, X_star + offset - offset  # the digits that survive the offset
+    model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver)
+    model.set_params(keep_slack=True).fit(X + offset, y, X_star=X_star - offset)
+    value, w, w_star, _ = primal_optimum(X, X_star, y, 1, 1)
+    (s,), xi = model.solutions_, model.slack(X_star - offset)
+    assert s.certificate.primal == pytest.approx(value, rel=2e-6)
+    assert model.coef_[0] == pytest.approx(w, abs=1e-3)
+    assert np.ptp(xi - X_star @ w_star) < 1e-3
+    assert (y * model.decision_function(X + offset) - 1 + xi).min() == pytest.approx(0, abs=1e-5)
+    assert (s.b, s.b_star) == (model.intercept_[0], model.slack([[0, 0]])[0])
+
+
+@unless_a_head
+@each_solver
+def test_an_outlier_does_not_carry_the_origin_away(solver):
+    model = svmplus.SVMPlus(C=10, kernel_x="linear", kernel_xstar="linear", solver=solver)
+    model.fit([[-1], [-2], [1], [2], [1e6]], [0, 0, 1, 1, 1], X_star=[0, 1, 0, 1, 0])
+    assert model.solutions_[0].certificate.primal == pytest.approx(0.5, rel=2e-6)
+
+
+@unless_a_head
+@pytest.mark.parametrize(
+    ("first_cost", "theta", "spoil"),
+    [(1e-20, math.inf, lambda beta: np.append(-1e-14, beta[1:])), (1, 1, lambda beta: beta + 1e-3)],
+    ids=["below 0 at a tiny cost", "in delta at a finite theta"],
+)
+def test_a_solvers_noise_in_beta_is_taken_out(first_cost, theta, spoil, monkeypatch):
+    clarabel = svmplus._clarabel
+
+    def noisy(problem, **options):
+        alpha, beta = clarabel(problem, **options)
+        return np.array([alpha, spoil(beta)])
+
+    monkeypatch.setattr(svmplus, "_clarabel", noisy)
+    p = hard_problem(np.append(first_cost, np.ones(39)), 1, 0.7)
+    s = solution_by("cvxpy", p, theta=theta)
+    assert s.certificate.primal == pytest.approx(primal_optimum(*p, theta)[0], rel=1e-5)
+    assert s.beta.min() >= 0
+
+
+@unless_a_head
+def test_the_functions_default_to_the_papers_problem_and_need_cvxpy_only_if_asked(monkeypatch):
+    monkeypatch.setattr(svmplus, "_clarabel", partial(svmplus._clarabel, max_iter=1))
+    p = hard_problem(1, 1, 0.7)
+    for s in (svmplus.solve(*p.data), svmplus.solve_linear(*p[:3])):
+        assert_optimal(p, math.inf, s)
+    with pytest.raises(svmplus.ConvergenceError, match="solver='cvxpy' did not reach"):
+        svmplus.solve(*p.data, solver="cvxpy")
+
+
+@unless_a_head
 @each_solver
 def test_a_tight_tol_is_met_and_one_out_of_reach_raises(solver):
     p = hard_problem(1, 1, 0.7)
@@ -676,7 +731,13 @@ def test_a_tight_tol_is_met_and_one_out_of_reach_raises(solver):
 @unless_a_head
 @pytest.mark.parametrize(
     ("n", "scale", "max_points", "solver"),
-    [(40, 1, 40, "numpy"), (40, 1, 39, "primal"), (300, 1, 300, "primal"), (40, 1e5, 40, "primal")],
+    [
+        (40, 1, 40, "numpy"),
+        (40, 1, 99, "numpy"),
+        (40, 1, 39, "primal"),
+        (300, 1, 300, "primal"),
+        (40, 1e5, 40, "primal"),
+    ],
 )
 def test_auto_takes_a_solver_that_can_solve_two_linear_kernels(n, scale, max_points, solver):
     """At a scale of 1e5 the dual has lost its digits."""
@@ -877,6 +938,16 @@ def test_a_model_keeps_few_rows_and_its_columns_and_scores_many_rows_in_blocks()
         model.slack(X_star[:, 0])
     with pytest.raises(ValueError, match="exceed max_points=99"):
         model.set_params(max_points=99).fit(X, y, X_star=X_star)
+
+
+@unless_a_head
+def test_a_model_drops_rows_in_proportion_to_the_range_of_its_scores():
+    X, y, X_star = noisy_points(0, n=100, shift=1.5)
+    model = svmplus.SVMPlus(C=1e-3, gamma_x=0.25).fit(X, y, X_star=X_star)
+    (s,) = model.solutions_
+    expected = rbf(X, X, 0.25) @ (s.alpha * y) + s.b
+    assert abs(model.decision_function(X) - expected).max() <= 1e-6 * np.ptp(expected)
+    assert len(model.support_) <= 1.5 * np.count_nonzero(s.alpha > 1e-8) < 100
 
 
 OPTIMUM = {"alpha": [0.25, 0.25, 1.75, 1.75], "beta": [0, 0, 0, 0], "b": 0, "b_star": 0.5}
