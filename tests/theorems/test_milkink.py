@@ -950,6 +950,7 @@ def test_a_certificate_allows_tol_times_the_largest_kink_and_no_more(kinks, shar
     room = share * max(map(abs, all_kinks(*kinks)))
     for bias, step in [(low - room, -H), (high + room, H)]:
         assert milkink.certify(*kinks, bias, tol=share)
+        assert milkink.certify(*kinks, bias, tol=share + 1)
         assert str(milkink.certify(*kinks, bias + step, tol=share)).startswith("NOT optimal")
 
 

@@ -669,6 +669,7 @@ def test_each_solver_reaches_it_on_hard_problems(solver, p, theta):
 @each_solver
 def test_linear_fits_give_the_centred_result_at_any_offset(solver, offset):
     X, y, X_star = noisy_points(0)
+    X[:, 0] *= 30
     X, X_star = X + offset - offset, X_star + offset - offset  # the digits that survive the offset
     model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver)
     model.set_params(keep_slack=True).fit(X + offset, y, X_star=X_star - offset)
@@ -914,7 +915,7 @@ def test_w_is_called_zero_only_if_the_typical_row_of_each_class_has_the_same_sco
 )
 def test_every_form_of_the_data_gives_the_same_model(form):
     X, y, X_star = (np.round(3 * A) for A in noisy_points(0))
-    labels = [2**63 + 1 if label > 0 else -1 for label in y]  # which NumPy alone would round
+    labels = [2**63 + 1 if label > 0 else -1.0 for label in y]  # which NumPy alone would round
     model = svmplus.SVMPlus().fit(form(X), labels, X_star=form(X_star))
     expected = svmplus.SVMPlus().fit(X, y, X_star=X_star).decision_function(X)
     assert model.decision_function(form(X)) == pytest.approx(expected)
