@@ -61,7 +61,7 @@ def dimensions(p: Problem) -> dict[str, int]:
 
 def _tiny(rng: RandomState, sizes: tuple[int, ...] = (1, 2), reach: int = 3) -> Problem:
     """Negative bags, then positive ones."""
-    negative = np.empty(0)
+    negative: Array = np.empty(0)
     while negative.sum() not in (1, 2, 4, 8):
         negative = rng.choice(sizes, rng.randint(1, 5))
     positive = rng.choice(sizes, rng.choice([1, 2, 2, 4]))

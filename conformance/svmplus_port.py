@@ -45,7 +45,7 @@ def fit(
     A = np.column_stack([np.append(y, np.zeros(n)), np.ones(2 * n)])
     x = np.repeat([C / 2, C / 2, theta * C - C / 2], n)
     z = C / 2 / x
-    biases = np.zeros(2)
+    biases: Array = np.zeros(2)
     for _ in range(200):
         alpha, beta = x[:n], x[n : 2 * n]
         delta = alpha + beta - C
