@@ -28,7 +28,7 @@ def _rows(rng: RandomState, X: Array, count: int) -> Array:
     """
     other = X[rng.choice(np.flatnonzero((X[0] != X).any(axis=1)))]
     rows = X[rng.randint(len(X), size=count)] + rng.choice([-1, 1]) * (other - X[0])
-    return np.where(rng.rand(count, 1) < 0.02, 0.0, rows)
+    return np.asarray(np.where(rng.rand(count, 1) < 0.02, 0.0, rows))
 
 
 def _with_test_bags(rng: RandomState, p: Problem) -> Problem:
