@@ -26,15 +26,18 @@ def milkink(formulation, M, sizes, y, X, bug=None, real=float):
     b = np.where(abs(b - a) < 1e-9, a, b) if bug == "small differences zeroed" else b
     w = real({"no M": 1, "w reversed": -M}.get(bug, M)) * (b - a)
 
+    def wx(rows):
+        return (rows * w).sum(axis=1)  # in float32, OpenBLAS's @ may flag finite input as invalid
+
     def top(bag):
         floor = FLOORS.get(bug, -np.inf)
-        return (bag @ w).min() if bug == "minimum" else max(floor, *bag @ w)
+        return wx(bag).min() if bug == "minimum" else max(floor, *wx(bag))
 
     margin = 0 if bug == "no margin" else 1
     formulation = {"formulations swapped": 3 - formulation, "formulation ignored": 1}.get(
         bug, formulation
     )
-    scores = np.vstack(negative) @ w if formulation == 1 else map(top, negative)
+    scores = wx(np.vstack(negative)) if formulation == 1 else map(top, negative)
     alpha, t = [s + margin for s in scores], [top(bag) - margin for bag in positive]
     t = [min(v, -margin) for v in t] if bug == "beta from 0" else t
     t = [-v for v in t] if bug == "kinks at beta" else t
