@@ -665,7 +665,7 @@ def test_each_solver_reaches_it_on_hard_problems(solver, p, theta):
 
 
 @unless_a_head
-@pytest.mark.parametrize("offset", [1e3, 1e9])
+@pytest.mark.parametrize("offset", [1e3, 1e7, 1e9])
 @each_solver
 def test_linear_fits_give_the_centred_result_at_any_offset(solver, offset):
     X, y, X_star = noisy_points(0)
@@ -690,13 +690,7 @@ def test_an_outlier_does_not_carry_the_origin_away(solver):
     assert model.solutions_[0].certificate.primal == pytest.approx(0.5, rel=2e-6)
 
 
-@unless_a_head
-@pytest.mark.parametrize(
-    ("first_cost", "theta", "spoil"),
-    [(1e-20, math.inf, lambda beta: np.append(-1e-14, beta[1:])), (1, 1, lambda beta: beta + 1e-3)],
-    ids=["below 0 at a tiny cost", "in delta at a finite theta"],
-)
-def test_a_solvers_noise_in_beta_is_taken_out(first_cost, theta, spoil, monkeypatch):
+def spoil_beta(monkeypatch, spoil):
     clarabel = svmplus._clarabel
 
     def noisy(problem, **options):
@@ -704,10 +698,29 @@ def test_a_solvers_noise_in_beta_is_taken_out(first_cost, theta, spoil, monkeypa
         return np.array([alpha, spoil(beta)])
 
     monkeypatch.setattr(svmplus, "_clarabel", noisy)
-    p = hard_problem(np.append(first_cost, np.ones(39)), 1, 0.7)
-    s = solution_by("cvxpy", p, theta=theta)
-    assert s.certificate.primal == pytest.approx(primal_optimum(*p, theta)[0], rel=1e-5)
+
+
+@unless_a_head
+def test_noise_below_zero_is_clipped_where_a_cost_is_tiny(monkeypatch):
+    spoil_beta(monkeypatch, lambda beta: np.append(-1e-14, beta[1:]))
+    p = hard_problem(np.append(1e-20, np.ones(39)), 1, 0.7)
+    s = solution_by("cvxpy", p)
+    primal, dual, surplus, xi = objectives(*p.data, s.alpha, s.beta, s.b, s.b_star, **p.costs)
+    assert s.certificate.primal == pytest.approx(primal_optimum(*p)[0], rel=1e-5)
+    assert abs(primal - dual) <= 1.1e-6 * primal
+    assert min(surplus.min(), xi.min()) >= -1e-7
+    assert s.beta[0] == s.beta.min() == 0
+
+
+@unless_a_head
+def test_noise_in_delta_is_removed_at_a_finite_theta(monkeypatch):
+    spoil_beta(monkeypatch, lambda beta: beta + 1e-3)
+    p = hard_problem(1, 1, 0.7)
+    s = solution_by("cvxpy", p, theta=1)
+    assert s.certificate.primal == pytest.approx(primal_optimum(*p, 1)[0], rel=1e-5)
     assert s.beta.min() >= 0
+    assert s.alpha.max() == pytest.approx(1)
+    assert s.alpha + s.beta == pytest.approx(1, abs=1e-12)
 
 
 @unless_a_head
@@ -913,9 +926,10 @@ def test_w_is_called_zero_only_if_the_typical_row_of_each_class_has_the_same_sco
         lambda A: np.rec.fromarrays(A.T),
     ],
 )
-def test_every_form_of_the_data_gives_the_same_model(form):
+@pytest.mark.parametrize("negative", [-1, -1.0])
+def test_every_form_of_the_data_gives_the_same_model(form, negative):
     X, y, X_star = (np.round(3 * A) for A in noisy_points(0))
-    labels = [2**63 + 1 if label > 0 else -1.0 for label in y]  # which NumPy alone would round
+    labels = [2**63 + 1 if label > 0 else negative for label in y]  # which NumPy would round
     model = svmplus.SVMPlus().fit(form(X), labels, X_star=form(X_star))
     expected = svmplus.SVMPlus().fit(X, y, X_star=X_star).decision_function(X)
     assert model.decision_function(form(X)) == pytest.approx(expected)
