@@ -144,8 +144,8 @@ def test_svmplus_of_the_fourth_format(name, solver):
     assert list(getattr(model, "feature_names_in_", [])) == list("pqr") * (name == "named columns")
 
 
-@pytest.mark.parametrize("name", ["models-fa631a6", "models-f9e0db5"])
-def test_the_requests_of_the_fourth_and_fifth_formats(name):
+@pytest.mark.parametrize("name", ["models-fa631a6", "models-f9e0db5", "models-6b807f7"])
+def test_the_requests_of_the_fourth_to_sixth_formats(name):
     base = pytest.importorskip("sklearn.base")
     model = load(name)["svmplus"]["requests"]["model"]
     routing = base.clone(model).get_metadata_routing()
@@ -188,3 +188,22 @@ def test_milkink_on_small_features_of_the_fifth_format_keeps_its_scale():
     np.testing.assert_allclose(model.decision_function(bags), decision)
     assert (model.M, model.feature_names_in_.tolist()) == (None, list("pqr"))
     assert bags.ids.tolist() == list(range(8))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["named columns", "kept slack", "primal", "constant", "rare feature", "one constant class"],
+)
+def test_svmplus_of_the_sixth_format(name):
+    """The last three warned "w = 0", and still round those classes to four decimals."""
+    stored = pickle.loads(pickle.dumps(load("models-6b807f7")))
+    as_it_was(stored, stored["svmplus"][name], keep_slack=name == "kept slack")
+
+
+def test_milkink_and_bags_of_the_sixth_format():
+    """The index of these bags came from their ids, as X had the index 0, 1, 2, ..."""
+    pd = pytest.importorskip("pandas")
+    stored = load("models-6b807f7")
+    model, bags, decision = stored["milkink"].values()
+    np.testing.assert_allclose(model.decision_function(bags), decision)
+    assert bags.labels(pd.Series(stored["y"], range(100, 124))).tolist() == [0, 1] * 4
