@@ -115,16 +115,16 @@ BESIDE_X = [
     (lambda A, C: SVMPlus(C=C).fit(A, Y, X_star=X_STAR).intercept_, "C", IDS + 1),
     (lambda A, y: fit().score(A, y), "y", Y),
     (lambda A, C: solve_linear(A, X_STAR, Y, C=C).w, "C", IDS + 1),
-    (lambda A, ids: Bags(A, ids).ids, "ids", IDS),
-    (lambda A, y: Bags(A, IDS).labels(y), "row_labels", Y),
-    (lambda A, y: Bags(X, A[0]).labels(y), "row_labels", Y),
-    (lambda A, y: Bags(A, IDS)[::-1].labels(y), "row_labels", Y),
 ]
 BESIDE_ANOTHER = [
+    (lambda A, ids: Bags(A, ids).ids, "ids", IDS),
+    (lambda A, y: Bags(A, IDS).labels(y), "row_labels", Y),
+    (lambda A, y: Bags(X, A["x0"]).labels(y), "row_labels", Y),
+    (lambda A, y: Bags(A, IDS)[::-1].labels(y), "row_labels", Y),
     (lambda A, y: fit(y=y, X_star=A), "y", Y),
     (lambda A, y: fit(A, y, X_star=A), "y", Y),
     (lambda A, y: solve(A @ A.T, EYE, y), "y", Y),
-    (lambda A, beta: certify(EYE, EYE, Y, A[0], beta), "beta", IDS),
+    (lambda A, beta: certify(EYE, EYE, Y, A["x0"], beta), "beta", IDS),
     (lambda A, y: MILKink().fit(Bags(X, IDS), y), "y", Y),
     (lambda A, y: MILKink().fit(pd.Series(list(X[:, None])), y), "y", Y),
     (lambda A, y: MILKink().fit(X[:, None], Y).score(Bags(X, IDS), y), "y", Y),
@@ -132,6 +132,11 @@ BESIDE_ANOTHER = [
     (lambda A, values: Bags(X, IDS).to_rows(values), "values", Y),
 ]
 OTHER_LABELS = [range(1, 31), [*range(29), 99], IDS // 2, IDS.astype(str)]
+
+
+def transformed(columns=("x0", "x1", "x2", "x3"), index=None):
+    """X with the labels that a transformer makes up."""
+    return pd.DataFrame(X, index, list(columns))
 
 
 def refusal(name):
@@ -143,29 +148,55 @@ def refusal(name):
 @pytest.mark.parametrize(("call", "name", "values"), BESIDE_X + BESIDE_ANOTHER)
 def test_an_index_must_be_in_the_others_order_and_an_array_has_none(call, name, values):
     with refusal(name):
-        call(pd.DataFrame(X), labelled(values, SHUFFLED))
-    call(pd.DataFrame(X), labelled(values, IDS.astype(float)))
-    call(pd.DataFrame(X), values)
+        call(transformed(), labelled(values, SHUFFLED))
+    call(transformed(), labelled(values, IDS.astype(float)))
+    call(transformed(), values)
 
 
 @pytest.mark.parametrize(("call", "name", "values"), BESIDE_X)
-def test_an_x_that_is_numbered_from_0_goes_by_position_beside_other_labels(call, name, values):
-    A = pd.DataFrame(X)
+@pytest.mark.parametrize("stem", ["x", "pca"])
+def test_a_transformers_output_goes_by_position_beside_other_labels(stem, call, name, values):
+    columns = [f"{stem}{j}" for j in range(4)]
+    A = transformed(columns)
     for index in OTHER_LABELS:
         np.testing.assert_array_equal(call(A, labelled(values, index)), call(A, values))
         with refusal(name):
-            call(pd.DataFrame(X, index=IDS + 100), labelled(values, index))
+            call(transformed(columns, IDS + 100), labelled(values, index))
+
+
+@pytest.mark.parametrize(("call", "name", "values"), BESIDE_X)
+def test_an_x_whose_columns_are_not_made_up_keeps_its_index(call, name, values):
+    numbered = ["x1 x2 x3 x4", "x0 x1 x3 x4", "x0 x1 z2 z3", "x10 x11 x12 x13", "0 1 2 3"]
+    for columns in [NAMES, range(4), range(10, 14), *map(str.split, numbered)]:
+        with refusal(name):
+            call(transformed(columns), labelled(values, IDS + 1))
 
 
 @pytest.mark.parametrize(("call", "name", "values"), BESIDE_ANOTHER)
 def test_no_other_index_is_ever_ignored(call, name, values):
     for index in OTHER_LABELS:
         with refusal(name):
-            call(pd.DataFrame(X), labelled(values, index))
+            call(transformed(), labelled(values, index))
 
 
-def test_the_index_of_the_ids_stands_in_for_one_that_x_lost():
-    bags = Bags(pd.DataFrame(X), labelled(IDS, IDS + 100))
+def test_rows_of_a_csv_file_that_have_slipped_are_refused():
+    table = pd.DataFrame(X, columns=NAMES).assign(y=Y, id=SHUFFLED + 100)
+    with refusal("y"):
+        fit(table[NAMES], table.set_index("id")["y"].sort_index())
+    with refusal("y"):  # as after a dropna of each
+        fit(table[NAMES].drop(29), table["y"].drop(3), X_STAR[:29])
+    with refusal("y"):
+        fit().score(table[NAMES][:10], table["y"][10:20])
+    assert fit().score(table[NAMES][10:20], table["y"][10:20]) == fit().score(X[10:20], Y[10:20])
+
+
+def test_a_series_as_x_keeps_its_index():
+    with refusal("y"):
+        fit(pd.Series(list(X)), labelled(Y, IDS + 1))
+
+
+def test_the_index_of_the_ids_stands_in_for_one_that_x_lacks():
+    bags = Bags(X, labelled(IDS, IDS + 100))
     assert bags.labels(labelled(Y, IDS + 100)).tolist() == Y.tolist()
     with refusal("row_labels"):
         bags.labels(labelled(Y, SHUFFLED + 100))

@@ -63,8 +63,8 @@ VALUE_ERRORS = [
     (lambda: fit(bag_17(np.ones((1, 1)))), "bag 17 has 1 columns, bag 0 2"),
     (lambda: fit([bag[None] for bag in BAGS]), r"bag 0 has shape \(1, 3, 2\)"),
     (lambda: fit([bag[:0] for bag in BAGS]), r"bag 0 has shape \(0, 2\)"),
-    (lambda: fit(np.array([1, None], dtype=object)[:, None], [0, 1]), r"Bags\(X, ids\) takes a"),
-    (lambda: fit(bag_17(X[0])), r"bag 17 has shape \(2,\); .* reshape\(1, -1\)"),
+    (lambda: fit(np.array([1, None], dtype=object)[:, None], [0, 1]), r"as Bags\(X, ids\)"),
+    (lambda: fit(bag_17(X[0])), r"bag 17 has shape \(2,\); .* \[instance\] is a bag of one"),
     (lambda: fit(y=range(20)), r"among \[0, 1, 2, 3, 4\];"),
     (lambda: fit(BAGS[:1], [1]), "all 1 bags are 1"),
     (lambda: fit([[[-1e3], [0]], [[-500 + 1e-10]]], [0, 1]), "barycenters .* coincide"),
@@ -73,7 +73,7 @@ VALUE_ERRORS = [
     (lambda: fit(bag_17(())), r"bag 17 has shape \(0,\)"),
     (lambda: fit(bag_17([[1, 2, 3]])), "bag 17 has 3 columns, bag 0 2; an instance is a row"),
     (lambda: fit(bag_17([[1, 2], [3]])), "bag 17 has rows of different lengths"),
-    (lambda: fit(X), r"flat matrix of shape \(60, 2\); pass Bags\(X, ids\)"),
+    (lambda: fit(X), r"flat matrix of shape \(60, 2\); .* many bags as Bags\(X, ids\)"),
     (lambda: fit(pd.DataFrame(X)), r"flat matrix of shape \(60, 2\)"),
     (lambda: fit(X.tolist()), r"bag 0 has shape \(2,\); .* Bags\(X, ids\)"),
     (lambda: fit(y=Y[IDS]), r"y has shape \(60,\) for 20 bags; give one for each, .* Bags.labels"),
@@ -106,7 +106,7 @@ VALUE_ERRORS = [
     (lambda: fit().predict(Bags(X, IDS)[:0]), "no bags"),
     (lambda: fit().predict(iter(bag_17([[1, NAN]]))), "bag 17 holds NaN"),
     (lambda: fit().predict(iter(bag_17([[1]]))), "bag 17 has 1 columns, bag 0 2"),
-    (lambda: fit(np.ones((20, 1), dtype=object)), r"Bags\(X, ids\) takes a"),
+    (lambda: fit(np.ones((20, 1), dtype=object)), r"as Bags\(X, ids\)"),
     (lambda: Bags(X, IDS)[Y[1:] > 0], r"mask has shape \(19,\) for 20 bags"),
     (lambda: Bags(X, IDS).to_rows(BAGS[1:]), "values do not match the bags"),
     (lambda: Bags(X, IDS).to_rows(Y), "an array per bag, a value per row"),
@@ -162,3 +162,17 @@ def test_a_failed_fit_leaves_the_estimator_as_it_was():
     with pytest.raises(ValueError, match="coincide"):
         model.fit([[[1], [3]], [[2]]], [-1, 1])
     assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, lambda A: pd.DataFrame(A)])
+def test_a_single_bag_is_told_to_come_in_a_list_which_gives_one_label(form):
+    with pytest.raises(ValueError, match=r"pass a single bag as \[bag\]"):
+        fit().predict(form(BAGS[3]))
+    assert fit().predict([form(BAGS[3])]).tolist() == [fit().predict(BAGS)[3]]
+
+
+def test_a_row_of_a_table_as_a_bag_gets_a_remedy_that_a_series_can_follow():
+    instance = pd.DataFrame(X).iloc[0]
+    with pytest.raises(ValueError, match=r"\[instance\] is a bag of one instance"):
+        fit().predict([instance])
+    assert fit().decision_function([[instance]]) == fit().decision_function([X[:1]])

@@ -48,8 +48,12 @@ VALUE_ERRORS = [
     ),
     (lambda: fit(np.ma.masked_less(X, 0)), "X is masked; impute"),
     (lambda: fit([[1, 2], [3]]), "X has rows of different lengths"),
-    (lambda: fit(X[:, 0]), r"X must be .* has shape \(20,\); reshape"),
-    (lambda: fit(X[:0]), r"X must be a non-empty .* \(0, 4\)"),
+    (
+        lambda: fit(X[:, 0]),
+        r"X has shape \(20,\); .* numpy.reshape\(X, \(1, -1\)\) makes one point",
+    ),
+    (lambda: fit(X[:0]), r"X is empty, with shape \(0, 4\); give it rows and columns$"),
+    (lambda: fit().predict(pd.DataFrame(X)[:0]), "X is empty, .* give it rows and columns$"),
     (lambda: fit(X_star=X_STAR[1:]), "X_star has 19 rows but X has 20"),
     (lambda: fit(y=[*Y[1:], NAN]), "y is missing for row 19"),
     (lambda: fit(y=["a"] * 19 + [NAN]), "y is missing for row 19"),
@@ -194,6 +198,53 @@ def test_bad_input_is_named(kind, call, message):
 @pytest.mark.parametrize("y", [np.arange(20.0) % 10, np.arange(20.0), [0.5, 1.5], [0.5, 1.5, 1.5]])
 def test_labels_that_are_no_measurement_are_accepted(y):
     assert len(fit(X[: len(y)], y, X_STAR[: len(y)], solver="numpy").classes_) == len(set(y))
+
+
+def test_a_series_gets_remedies_that_it_can_follow():
+    table = pd.DataFrame(X, columns=list("abcd"))
+    model = fit(table)
+    with pytest.raises(ValueError, match=r"X\.to_frame\(\)\.T makes one point"):
+        model.predict(table.iloc[0])
+    assert model.predict(table.iloc[0].to_frame().T) == model.predict(X)[0]
+    with pytest.raises(ValueError, match=r"X\.to_frame\(\) one feature"):
+        fit(table["a"])
+    assert fit(table["a"].to_frame()).n_features_in_ == 1
+
+
+@pytest.mark.parametrize(
+    ("in_fit", "in_score"),
+    [
+        (["No", "Yes"], ["no", "yes"]),
+        (["No", "Yes"], ["No", "yes"]),
+        ([0, 1], [1, 2]),
+        ([0, 1], [0.1, 0.9]),
+        ([0, 1], [0, 0.5, 1]),
+        ([0, 1], [-1]),
+        (["A", "B", "C"], ["a", "b"]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:w = 0")
+def test_score_refuses_labels_that_are_coded_in_another_way(in_fit, in_score):
+    model = fit(y=np.resize(in_fit, 20))
+    with pytest.raises(ValueError, match="code it as in fit"):
+        model.score(X, np.resize(in_score, 20))
+
+
+@pytest.mark.parametrize(
+    ("in_fit", "in_score", "share"),
+    [
+        ([0, 1], [2], 0),  # one row that LeaveOneOut holds back
+        ([0, 1], [-1], 0),
+        ([0, 1], [2, 2], 0),  # a fold of sorted rows
+        ([0, 1], [0, 1, 2, 1], 3 / 4),
+        ([0, 1], [0, 0], 1 / 2),
+        ([0.5, 1.5], [0.5, 1.5], 1),
+        (["a", "b", "c"], ["a", "d"], 1 / 2),
+    ],
+)
+def test_score_counts_a_class_that_fit_did_not_see_as_wrong(in_fit, in_score, share):
+    model = fit(y=np.resize(in_fit, 20), C=100, gamma_x=10)  # which learns every row by heart
+    assert model.score(X[: len(in_score)], in_score) == share
 
 
 @pytest.mark.parametrize("settings", [{}, PRIMAL])

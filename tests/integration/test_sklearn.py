@@ -15,12 +15,14 @@ from test_svmplus import noisy_points
 
 sklearn = pytest.importorskip("sklearn")
 from sklearn.base import clone, is_classifier
+from sklearn.decomposition import PCA
 from sklearn.ensemble import BaggingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.metrics import accuracy_score, make_scorer, roc_auc_score
 from sklearn.model_selection import (
     GridSearchCV,
+    LeaveOneOut,
     StratifiedKFold,
     cross_val_score,
     cross_validate,
@@ -261,8 +263,33 @@ def test_a_scaler_may_number_the_rows_of_each_fold_anew():
     assert scores == pytest.approx(svmplus_by_hand())
 
 
+def searched(A, y, *steps):
+    search = GridSearchCV(make_pipeline(*steps, SVMPlus()), {"svmplus__C": [0.01, 3]}, cv=3)
+    search.set_params(error_score="raise").fit(A, y, svmplus__X_star=X_STAR)
+    return [*search.cv_results_["mean_test_score"], search.score(A, y)]
+
+
+@pytest.mark.parametrize("first_label", [0, 100])
+@pytest.mark.parametrize("step", [StandardScaler, PCA])
+def test_a_search_is_right_where_a_transformer_makes_up_rows_and_columns(step, first_label):
+    y = pd.Series(Y, first_label + np.arange(45))
+    with sklearn.config_context(transform_output="pandas"):
+        scores = searched(X, y, step())
+    assert scores == pytest.approx(searched(X, Y, step()))
+
+
+def test_a_rewrapped_x_is_refused_whole_as_in_folds_and_the_remedy_works():
+    A, y = pd.DataFrame(X, columns=list("abcd")), pd.Series(Y, 100 + np.arange(45))
+    for call in (searched, lambda A, y: SVMPlus().fit(A, y, X_star=X_STAR)):
+        with pytest.raises(ValueError, match=r"use y\.to_numpy\(\)"):
+            call(A, y)
+    assert searched(A, y.to_numpy()) == pytest.approx(searched(X, Y))
+
+
 @pytest.mark.filterwarnings("ignore:w = 0", "ignore:The least populated class")
-def test_a_class_of_one_row_is_an_error_in_the_fold_that_tests_it():
-    arguments = {"X": X, "y": np.append(Y[:-1], 7), "cv": 3, "params": {"X_star": X_STAR}}
+@pytest.mark.parametrize("cv", [3, LeaveOneOut()])
+@pytest.mark.parametrize("rare", [7, 0])
+def test_a_class_of_one_row_is_an_error_in_the_fold_that_tests_it(rare, cv):
+    arguments = {"X": X, "y": np.append(Y[:-1], rare), "cv": cv, "params": {"X_star": X_STAR}}
     expected = cross_val_score(SVMPlus(), **arguments, scoring="accuracy")
     assert cross_val_score(SVMPlus(), **arguments).tolist() == expected.tolist()

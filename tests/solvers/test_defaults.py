@@ -41,24 +41,37 @@ def test_the_defaults_of_svmplus():
     }
 
 
-def train_with_a_gap(gap, monkeypatch):
+def train_with_a_gap(gap, monkeypatch, unit=0.029, first_try_fails=False):
     """Point 0 has z = z* = 0. An error in its alpha moves the dual by as much, and nothing else.
 
     `gap` is a function of the optimum's |w|^2 and sum(alpha).
     """
     X, y, X_star = noisy_points(0, n=12)
     X[0] = X_star[0] = 0
-    p = Problem(X / 10, X_star, y, C=1, gamma=2)
+    p = Problem(X * unit, X_star, y, C=1, gamma=2)
     _, w, _, _ = primal_optimum(*p)
     clarabel = svmplus._clarabel
 
     def inexact(problem, **options):
         x = clarabel(problem, **options)
         x[0, 0] += gap(w @ w, x[0].sum())
-        return x
+        return x * np.nan if first_try_fails and options["tol_gap_rel"] < 1e-8 else x
 
     monkeypatch.setattr(svmplus, "_clarabel", inexact)
     svmplus.train(*p.data, **p.costs)
+
+
+@pytest.mark.parametrize("share", [0.9e-4, 1.1e-4])
+def test_train_accepts_a_second_try_only_if_w_is_resolved(share, monkeypatch):
+    with contextlib.nullcontext() if share < 1e-4 else pytest.raises(svmplus.ConvergenceError):
+        train_with_a_gap(lambda w_squared, _: share * w_squared, monkeypatch, first_try_fails=True)
+
+
+@pytest.mark.parametrize("unit", [0.029, 0.03])
+def test_a_typical_score_above_a_hundredth_resolves_w_at_any_gap_that_passes(unit, monkeypatch):
+    """The typical scores are 0.0097 and 0.0103."""
+    with pytest.warns(UserWarning, match="^w = 0") if unit < 0.03 else contextlib.nullcontext():
+        train_with_a_gap(lambda _, size: 0.9e-4 * size, monkeypatch, unit)
 
 
 @pytest.mark.parametrize("share", [-1.1e-4, -0.9e-4, 0.9e-4, 1.1e-4])

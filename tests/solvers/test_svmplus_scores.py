@@ -75,6 +75,19 @@ def test_train_is_right_where_w_is_a_tiny_part_of_the_objective():
     assert abs(scores - truth).max() < 1e-4 * np.ptp(truth)
 
 
+@pytest.mark.parametrize(
+    ("standardised", "count", "C", "gamma"), [(True, 250, 10, 0.01), (False, 150, 1, 1)]
+)
+def test_train_is_right_and_silent_where_clarabel_stops_short(standardised, count, C, gamma):
+    """The first has a gap that is large beside |w|^2. The second needs the second try."""
+    A, target = pytest.importorskip("sklearn.datasets").load_breast_cancer(return_X_y=True)
+    A = (A - A.mean(axis=0)) / A.std(axis=0) if standardised else A
+    X, y, X_star = A[:count, :10], 2 * target[:count] - 1, A[:count, 20:]
+    model = svmplus.train(X @ X.T, X_star @ X_star.T, y, C=C, gamma=gamma)
+    truth = true_scores(X, y, X_star, **LINEAR, C=C, gamma=gamma)
+    assert svmplus.decide(X @ X.T, y, *model) == pytest.approx(truth, abs=1e-3)
+
+
 def test_a_gram_matrix_of_12_digits_suits_train_and_solve_alike():
     X, y, X_star = first_rows(60, "breast_cancer")
     exact = X @ X.T, rbf(X_star, X_star, 0.05)
@@ -120,7 +133,7 @@ def test_a_few_rows_keep_their_scores_where_the_rest_is_noise(solver):
     X, y, X_star = first_rows(260, "digits", standardised=False)
     with pytest.warns(UserWarning, match="^w = 0"):
         scores = scores_by(solver, X, y, X_star, **LINEAR)
-    assert np.median(abs(scores)) == 0 < 0.1 < np.ptp(scores)
+    assert np.median(abs(scores)) < 1e-6 < 0.1 < np.ptp(scores)
 
 
 def test_solve_answers_with_a_warning():
@@ -148,6 +161,47 @@ def diabetes(count):
     A, target = pytest.importorskip("sklearn.datasets").load_diabetes(return_X_y=True)
     A = (A - A.mean(axis=0)) / A.std(axis=0)
     return A[:count, :4], target[:count], A[:count, 4:]
+
+
+def small_model(name):
+    """Data and settings that give scores far below the margin of 1."""
+    if name == "diabetes":
+        return first_rows(300, name), {"C": 0.1, "gamma": 100}
+    A, target = pytest.importorskip("sklearn.datasets").load_wine(return_X_y=True)
+    rows = np.random.default_rng(0).permutation(len(A))[:124]
+    return (A[rows, :6], np.where(target[rows] == 1, 1, -1), A[rows, 6:]), {"C": 1, "gamma": 1}
+
+
+@pytest.mark.filterwarnings("ignore:w = 0")
+@pytest.mark.parametrize("solver", ["auto", "cvxpy"])
+@pytest.mark.parametrize(("name", "accuracy"), [("wine", 0.85), ("diabetes", 0.7)])
+def test_a_small_but_real_model_keeps_its_scores(name, accuracy, solver):
+    (X, y, X_star), costs = small_model(name)
+    model = SVMPlus(kernel_x="linear", solver=solver, **costs).fit(X, y, X_star=X_star)
+    unrounded = X @ model.coef_[0] + model.intercept_
+    assert np.ptp(unrounded) < 1e-3
+    assert model.decision_function(X) == pytest.approx(unrounded, abs=1e-12)
+    assert model.score(X, y) > accuracy
+
+
+@pytest.mark.parametrize(("gaps", "decimals"), [(990, 4), (1010, 12)])
+def test_scores_are_rounded_to_4_decimals_only_if_they_span_at_most_1000_gaps(
+    gaps, decimals, monkeypatch
+):
+    """One row has a feature, so w is unresolved. Its score is 2 above that of the others."""
+    monkeypatch.setattr(svmplus, "_gap", lambda solution: 2 / gaps)
+    model = SVMPlus(**LINEAR, C=10, theta=1)
+    with pytest.warns(UserWarning, match="^w = 0 on typical rows") as seen:
+        model.fit(3.3 * np.eye(20, 1), np.arange(20) < 6, X_star=np.zeros(20))
+    unrounded = model.coef_[0] + model.intercept_
+    assert model.decision_function([[1]]) == unrounded.round(decimals) != unrounded
+    assert "constant" not in str(seen[0].message)
+
+
+def test_a_resolved_model_is_not_rounded():
+    X, y, X_star = first_rows(100, "breast_cancer")
+    scores = SVMPlus(C=1e-8).fit(X, y, X_star=X_star).decision_function(X)
+    assert (scores != scores.round(12)).all()
 
 
 def severe_diabetes():

@@ -910,7 +910,7 @@ def test_w_is_called_zero_only_if_the_typical_row_of_each_class_has_the_same_sco
     assert model.fit(np.c_[np.arange(20) < 6], y, X_star=np.zeros(20)).score([[1]], [sign]) == 1
     with pytest.warns(UserWarning, match="^w = 0"):
         model.fit(3.3 * np.eye(20, 1), y, X_star=np.zeros(20))
-    assert model.decision_function([[0], [1]]).tolist() == [-sign, -sign * 0.3939]  # -1 + 2 / 3.3
+    assert model.decision_function([[0], [1]]) == pytest.approx([-sign, sign * (2 / 3.3 - 1)])
     with pytest.warns(UserWarning, match="^w = 0"):  # the others vary, but far less than it does
         model.fit(3.3 * np.eye(20, 1) - np.c_[np.arange(20)] / 5000, y, X_star=np.zeros(20))
     model.fit(3.3 * np.eye(20, 1) - np.c_[np.arange(20)] / 1000, y, X_star=np.zeros(20))
