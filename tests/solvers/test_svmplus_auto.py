@@ -43,21 +43,22 @@ def break_solver(monkeypatch, name):
     [
         (40, {}, "numpy"),
         (201, {}, "numpy"),
-        (200, LINEAR, "numpy"),
-        (201, LINEAR, "primal"),
+        (100, LINEAR, "numpy"),
+        (101, LINEAR, "primal"),
         (201, {"kernel_x": "linear"}, "numpy"),
-        (201, LINEAR | {"form": lambda X: np.tile(X, 10)}, "numpy"),
+        (122, LINEAR | {"form": lambda X: np.tile(X, 20)}, "numpy"),
+        (123, LINEAR | {"form": lambda X: np.tile(X, 20)}, "primal"),  # 1.5 times 82 features
         (40, LINEAR | {"max_points": 30}, "primal"),
         (40, LINEAR | {"form": lambda X: sparse.csr_array(X)}, "primal"),
         (40, {"solver": "cvxpy"}, "cvxpy"),
     ],
 )
 def test_solver_tells_which_ran(n, settings, solver):
-    with calls(np.linalg, "cholesky") as steps:
+    with calls(svmplus, "_pivoting") as pivoted, calls(svmplus, "_clarabel") as by_cvxpy:
         model = fit(n, **settings)
     assert model.solver_ == solver
     assert (model.solutions_[0].w is not None) is (solver == "primal")
-    assert bool(steps) is (solver != "cvxpy")
+    assert (bool(pivoted), bool(by_cvxpy)) == (solver == "numpy", solver == "cvxpy")
 
 
 @pytest.mark.parametrize("settings", [{}, LINEAR])
@@ -140,3 +141,25 @@ def test_a_fit_by_cvxpy_does_not_hang_later_fits_in_a_forked_pool():
     finally:
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.mark.parametrize(
+    ("n", "scale", "max_points", "solver"),
+    [
+        (40, 1, 40, "numpy"),
+        (40, 1, 99, "numpy"),
+        (40, 1, 39, "primal"),
+        (300, 1, 300, "primal"),
+        (40, 1e5, 40, "primal"),
+    ],
+)
+def test_auto_takes_a_solver_that_can_solve_two_linear_kernels(n, scale, max_points, solver):
+    """At a scale of 1e5 the dual has lost its digits."""
+    X, y, X_star = noisy_points(0, n)
+    model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", max_points=max_points)
+    (s,) = model.fit(X * scale, y, X_star=X_star).solutions_
+    assert model.solver_ == solver
+    assert model.coef_[0] == pytest.approx(primal_optimum(X * scale, X_star, y, 1, 1)[1], rel=1e-2)
+    assert (
+        {*np.flatnonzero(s.alpha > 1e-3)} <= {*model.support_} <= {*np.flatnonzero(s.alpha > 1e-9)}
+    )

@@ -38,7 +38,8 @@ def test_linear_kernels_keep_hyperplanes_and_no_rows(solver):
     assert (model.coef_.shape, model.intercept_.shape) == ((1, 4), (1,))
     assert model.coef_[0] == pytest.approx(primal_optimum(X, X_star, y, 1, 1)[1], abs=1e-3)
     assert model.decision_function(X) == pytest.approx(X @ model.coef_[0] + model.intercept_)
-    assert model.support_.tolist() == np.flatnonzero(model.solutions_[0].alpha > 1e-3).tolist()
+    least = 0 if solver == "numpy" else 1e-3  # the others have no exact zeros
+    assert model.support_.tolist() == np.flatnonzero(model.solutions_[0].alpha > least).tolist()
     stored = pickle.dumps(model)
     assert not any(value.tobytes() in stored for value in (*X.flat, *X_star.flat))
     assert not hasattr(SVMPlus(**LINEAR), "coef_")

@@ -189,7 +189,7 @@ def test_scores_are_rounded_to_4_decimals_only_if_they_span_at_most_1000_gaps(
     gaps, decimals, monkeypatch
 ):
     """One row has a feature, so w is unresolved. Its score is 2 above that of the others."""
-    monkeypatch.setattr(svmplus, "_gap", lambda solution: 2 / gaps)
+    monkeypatch.setattr(svmplus, "_LEAST_GAP", 2 / gaps)
     model = SVMPlus(**LINEAR, C=10, theta=1)
     with pytest.warns(UserWarning, match="^w = 0 on typical rows") as seen:
         model.fit(3.3 * np.eye(20, 1), np.arange(20) < 6, X_star=np.zeros(20))

@@ -22,6 +22,12 @@ from test_svmplus import noisy_points, objectives, primal_optimum, rbf
 each_solver = pytest.mark.parametrize("solver", ["cvxpy", "numpy"])
 
 
+@pytest.fixture
+def handed_over(monkeypatch):
+    """Pivoting gives up after its first step."""
+    monkeypatch.setattr(svmplus, "_MAX_PIVOTS", 1)
+
+
 def standardised(seed, kernel="rbf", kernel_star="rbf", n=64, **options):
     """Gram matrices and labels of n points and 6 repeats."""
     X, y, X_star = (A[np.arange(n + 6) % n] for A in noisy_points(seed, n, **options))
@@ -49,6 +55,7 @@ def test_95_percent_of_the_grid_is_certified_and_the_rest_raises(solver, kernel,
     assert raised <= 0.05 * 49
 
 
+@pytest.mark.usefixtures("handed_over")
 @pytest.mark.parametrize(
     ("kernel", "kernel_star", "C", "gamma", "shift"),
     [
@@ -60,17 +67,17 @@ def test_95_percent_of_the_grid_is_certified_and_the_rest_raises(solver, kernel,
 )
 def test_working_set_reaches_the_optimum_of_the_whole_problem(kernel, kernel_star, C, gamma, shift):
     data = standardised(1, kernel, kernel_star, n=700, shift=shift)
-    solution = svmplus.solve(*data, C=C, gamma=gamma, solver="numpy")
+    solution, path = gen.solved(data, C=C, gamma=gamma)
     assert_optimal(data, solution, C, gamma)
-    assert np.count_nonzero(solution.alpha) < 600  # the retry would leave none at 0
+    assert path == "working set"
 
 
 @settings(max_examples=20)
 @given(gen.ordinary_problems)
-def test_ordinary_problems_need_no_retry(p):
-    solution = svmplus.solve(*p.data, **p.costs, solver="numpy")
-    assert_optimal(p.data, solution, **p.costs, tol=1e-7)
-    assert gen.path(solution, p.C) == "working set"
+def test_ordinary_problems_need_pivoting_alone(p):
+    solution, path = gen.solved(p.data, **p.costs)
+    assert_optimal(p.data, solution, **p.costs, tol=1e-9)
+    assert path == "pivoting"
 
 
 @pytest.mark.parametrize("extreme", [gen.separable_problems, gen.extreme_problems])
@@ -98,18 +105,23 @@ def factorised(data, **settings):
     return np.array([len(H) for (H,) in seen[2:]])
 
 
-def test_the_working_set_spares_most_of_the_work():
+@pytest.mark.parametrize("steps", [70, 20])
+def test_pivoting_and_the_working_set_behind_it_spare_most_of_the_work(steps, monkeypatch):
+    monkeypatch.setattr(svmplus, "_MAX_PIVOTS", steps)
     sizes = factorised(standardised(1, n=900), C=10)
     assert sizes.max() < 0.35 * 2 * 906
     assert (sizes**3).sum() < 2 * (2 * 906) ** 3  # in all, less than two steps on the whole
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_small_problem_takes_few_steps_and_fewer_at_a_loose_tol(seed):
+def test_the_last_try_takes_few_steps_and_fewer_at_a_loose_tol(seed, monkeypatch):
+    monkeypatch.setattr(svmplus, "_MAX_PIVOTS", 1)
+    monkeypatch.setattr(svmplus, "_working_set", lambda p, guess, start, tol: guess)
     data = standardised(seed)
     assert len(factorised(data, tol=1e-2)) < len(factorised(data)) <= 14
 
 
+@pytest.mark.usefixtures("handed_over")
 def test_a_stalled_step_is_damped_and_not_repeated():
     p = gen.Large(0, 205, 0.7, "linear", "linear", 1e3, 1e-3)
     with calls(np.linalg, "cholesky") as steps:
@@ -117,6 +129,7 @@ def test_a_stalled_step_is_damped_and_not_repeated():
     assert len(steps) < 200
 
 
+@pytest.mark.usefixtures("handed_over")
 def test_a_loose_tol_stops_the_working_set_and_clarabel_early():
     data = standardised(0, n=300)
     assert len(factorised(data, tol=1e-3)) < len(factorised(data))
@@ -126,11 +139,13 @@ def test_a_loose_tol_stops_the_working_set_and_clarabel_early():
     assert 100 * abs(tight.gap) < loose.gap
 
 
-def test_working_set_keeps_a_class_of_one_point():
+@pytest.mark.parametrize(("steps", "expected"), [(70, "pivoting"), (0, "working set")])
+def test_a_class_of_one_point_is_kept(steps, expected, monkeypatch):
+    monkeypatch.setattr(svmplus, "_MAX_PIVOTS", steps)
     data = *standardised(2, n=300)[:2], np.where(np.arange(306) == 100, 1, -1)
-    solution = svmplus.solve(*data, solver="numpy")
+    solution, path = gen.solved(data)
     assert_optimal(data, solution, 1, 1)
-    assert gen.path(solution, 1) == "working set"
+    assert path == expected
 
 
 @each_solver
@@ -197,6 +212,7 @@ def test_clarabel_giving_up_becomes_a_convergence_error(monkeypatch):
 def test_a_matrix_that_never_factorises_becomes_a_convergence_error(solver, monkeypatch):
     cholesky, (X, y, X_star) = np.linalg.cholesky, noisy_points(0)
     monkeypatch.setattr(np.linalg, "cholesky", lambda H: cholesky(-H))
+    monkeypatch.setattr(svmplus, "_SMALL", 0)  # or pivoting would need no Cholesky
     model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", solver=solver)
     with pytest.raises(svmplus.ConvergenceError, match="NOT optimal"):
         model.fit(X, y, X_star=X_star)
@@ -233,13 +249,14 @@ def test_too_many_points_are_refused_before_the_matrices_are_read(solver, most, 
             svmplus.SVMPlus(solver=solver).fit(np.full((points, 1), np.nan), y, X_star=y)
 
 
+@pytest.mark.usefixtures("handed_over")
 @pytest.mark.parametrize("theta", [1, 1.5])
 def test_the_working_set_takes_a_finite_theta_without_a_retry(theta):
     data = standardised(1, n=400, shift=0.3)
-    solution = svmplus.solve(*data, gamma=30, theta=theta, solver="numpy")
+    solution, path = gen.solved(data, gamma=30, theta=theta)
     assert svmplus.certify(*data, solution.alpha, solution.beta, gamma=30, theta=theta)
     assert solution.alpha.max() == pytest.approx(theta)
-    assert np.count_nonzero(solution.alpha) < 400
+    assert path == "working set"
 
 
 def test_a_primal_solve_that_runs_out_of_steps_raises(monkeypatch):

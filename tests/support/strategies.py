@@ -11,6 +11,8 @@ import pytest
 from hypothesis import strategies as st
 
 import references as ref
+import svmplus
+from measures import calls
 from test_svmplus import Problem, noisy_points, seeds
 
 
@@ -36,7 +38,7 @@ def cancer():
 
 
 class Large(NamedTuple):
-    """A problem of `noisy_points` that is large enough for a working set."""
+    """A problem of `noisy_points` whose free set has to grow."""
 
     seed: int
     n: int
@@ -69,11 +71,15 @@ separable_problems = large_problems([2.5], ["linear", "poly"], ["linear", "poly"
 extreme_problems = large_problems([0.5, 0.7], ["linear"], ["linear"], [(3e3, 1e-3)])
 
 
-def path(solution, C):
-    """How solver="numpy" came by an answer on over 200 points, from the marks that it leaves."""
-    if not (solution.alpha + (solution.beta - C)).any():
-        return "no slack"
-    return "retry" if solution.alpha.all() and solution.beta.all() else "working set"
+def solved(data, **costs):
+    """The solution of solver="numpy", and the last of its tries that ran."""
+    with calls(svmplus, "_working_set") as handed, calls(svmplus, "_restricted") as solves:
+        solution = svmplus.solve(*data, **costs, solver="numpy")
+    if not handed:
+        return solution, "pivoting"
+    _, free, start, _ = solves[-1]
+    is_last_try = len(solves) > 1 and start is handed[0][2] and free.all()
+    return solution, "last try" if is_last_try else "working set"
 
 
 @st.composite

@@ -58,17 +58,18 @@ def test_gram_matrices_reach_full_and_deficient_rank_and_repeated_points(which):
 
 
 @pytest.mark.parametrize(
-    ("large", "path"),
+    ("large", "condition"),
     [
-        (gen.ordinary_problems, "working set"),
-        (gen.extreme_problems, "retry"),
-        (gen.separable_problems, "no slack"),
+        (gen.ordinary_problems, lambda s, path: path == "pivoting"),
+        (gen.extreme_problems, lambda s, path: path != "pivoting"),
+        (gen.separable_problems, lambda s, path: not (s.alpha + (s.beta - 1e3)).any()),
     ],
+    ids=["pivoting", "handed over", "no slack"],
 )
-def test_large_problems_reach_each_path_of_the_numpy_solver(large, path):
+def test_large_problems_reach_each_path_of_the_numpy_solver(large, condition):
     def takes_the_path(p):
         try:
-            return gen.path(svmplus.solve(*p.data, **p.costs, solver="numpy"), p.C) == path
+            return condition(*gen.solved(p.data, **p.costs))
         except svmplus.ConvergenceError:
             return False
 
