@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 from unittest import mock
 
@@ -20,7 +23,9 @@ from benchmarks.report import Array, Row
 from benchmarks.timing import peak_bytes, timed
 
 _MOST_FOR_CVXPY = 400  # points; at 1,200 it would take most of the command's time
-_FEW = 400  # points, up to which overheads decide and no limit is set
+_THETAS = (math.inf, 2)
+_LEAST_GAINS = {100: 1.0, 200: 1.7, 400: 3.5, 1200: 8}  # CVXOPT's time over the default fit's
+_TIMED_POINTS = 2000  # a problem is solved again until so many points have been timed
 
 
 def _noisy_classes(points: int) -> tuple[Array, Array, Array]:
@@ -45,11 +50,12 @@ class _Regime(NamedTuple):
     gamma: float
     gamma_x: float | str = "scale"
     gamma_xstar: float | str = "scale"
+    theta: float = math.inf
 
     def name(self, points: int) -> str:
         if self.data is _digits:
             return f"{points}, digits, C = {self.C}"
-        return f"{points}, {self[1:]}"
+        return f"{points}, {self[1:-1]}"
 
     def model(self, solver: str) -> svmplus.SVMPlus:
         settings = dict(zip(self._fields[1:], self[1:], strict=True))
@@ -66,15 +72,17 @@ _REGIMES = [
 ]
 
 
-def _cvxopt(K: Array, K_star: Array, y: Array, C: float, gamma: float, gap: float) -> list[Array]:
+def _cvxopt(K: Array, K_star: Array, y: Array, regime: _Regime, gap: float) -> list[Array]:
     """Solve the same dual to an absolute gap, as its expanded form has no useful relative one."""
-    n, S = len(y), K_star / gamma
+    n, S, C = len(y), K_star / regime.gamma, regime.C
     q = -C * S.sum(axis=1)
+    caps = n if regime.theta < math.inf else 0
+    signs = [-1.0] * (2 * n) + [1.0] * caps  # -x <= 0, and then alpha <= theta C
     result = cvxopt.solvers.qp(
         cvxopt.matrix(np.block([[K * np.outer(y, y) + S, S], [S, S]])),
         cvxopt.matrix(np.concatenate([q - 1, q])),
-        cvxopt.spmatrix(-1.0, range(2 * n), range(2 * n)),
-        cvxopt.matrix(np.zeros(2 * n)),
+        cvxopt.spmatrix(signs, range(len(signs)), [*range(2 * n), *range(caps)]),
+        cvxopt.matrix(np.append(np.zeros(2 * n), np.full(caps, regime.theta * C))),
         cvxopt.matrix(np.array([np.append(y, np.zeros(n)), np.ones(2 * n)])),
         cvxopt.matrix([0.0, n * C]),
         options={"show_progress": False, "abstol": gap, "reltol": 0.0},
@@ -83,9 +91,9 @@ def _cvxopt(K: Array, K_star: Array, y: Array, C: float, gamma: float, gap: floa
 
 
 def _best(call: Callable[[], Any], points: int) -> tuple[Any, float]:
-    """The result and the time of one run, or of the best of three if they are short."""
+    """The result and the time of the quickest run. The shorter they are, the more are made."""
     with threadpool_limits(1):
-        runs = [timed(call) for _ in range(3 if points <= _FEW else 1)]
+        runs = [timed(call) for _ in range(_TIMED_POINTS // points)]
     return min(runs, key=lambda run: run[1])
 
 
@@ -98,60 +106,53 @@ def _race(points: int, regime: _Regime) -> Row:
 
     K = svmplus.gram(X, X, gamma=model.gamma_x_)
     K_star = svmplus.gram(X_star, X_star, gamma=model.gamma_xstar_)
-    solve = partial(svmplus.solve, K, K_star, y, C=regime.C, gamma=regime.gamma)
-    calls = {
-        "numpy": partial(solve, solver="numpy"),
-        "tol=1e-3": partial(solve, solver="numpy", tol=1e-3),
-    }
-    if points <= _MOST_FOR_CVXPY:
-        calls["cvxpy"] = partial(solve, solver="cvxpy")
-    for name, call in calls.items():
-        solution, seconds[name] = _best(call, points)
-        certificates[name] = solution.certificate
+    costs: dict[str, Any] = {"C": regime.C, "gamma": regime.gamma, "theta": regime.theta}
+    for solver in ["numpy", "cvxpy"] if points <= _MOST_FOR_CVXPY else ["numpy"]:
+        solve = partial(svmplus.solve, K, K_star, y, **costs, solver=solver)
+        solution, seconds[solver] = _best(solve, points)
+        certificates[solver] = solution.certificate
 
     # CVXOPT may stop at the gap that `solve` has to certify, though ours aim lower.
     optimum = certificates["numpy"].dual
-    peer = partial(_cvxopt, K, K_star, y, regime.C, regime.gamma, 1e-6 * optimum)
+    peer = partial(_cvxopt, K, K_star, y, regime, 1e-6 * optimum)
     (alpha, beta), seconds["cvxopt"] = _best(peer, points)
-    certificates["cvxopt"] = svmplus.certify(
-        K, K_star, y, alpha, beta, C=regime.C, gamma=regime.gamma
-    )
+    certificates["cvxopt"] = svmplus.certify(K, K_star, y, alpha, beta, **costs)
 
     row: Row = {"l and regime": regime.name(points), "points": points}
-    for name in ("default fit", "numpy", "tol=1e-3", "cvxpy", "cvxopt"):
+    row["theta"] = str(regime.theta)  # as JSON has no infinity
+    for name in ("default fit", "numpy", "cvxpy", "cvxopt"):
         row[name] = row[f"{name} gap"] = None
     for name, certificate in certificates.items():
-        allowed = 1e-3 if name == "tol=1e-3" else 1e-5
-        check(abs(certificate.dual / optimum - 1) < allowed, "the solvers disagree")
+        check(abs(certificate.dual / optimum - 1) < 1e-5, "the solvers disagree")
         row[name] = seconds[name]
         row[f"{name} gap"] = float(f"{certificate.gap:.0e}")
     return row
 
 
-def races(sizes: tuple[int, ...] = (100, 200, 400, 1200)) -> Iterator[Row]:
-    for points in sizes:
-        for regime in _REGIMES:
-            yield _race(points, regime)
+def races(sizes: Iterable[int] = _LEAST_GAINS) -> Iterator[Row]:
+    for points, theta, regime in itertools.product(sizes, _THETAS, _REGIMES):
+        yield _race(points, regime._replace(theta=theta))
 
 
 def ratios(rows: list[Row]) -> Iterator[Row]:
-    """CVXOPT's time over ours at each size: the geometric mean of the regimes, and the worst."""
-    for points in sorted({row["points"] for row in rows}):
-        summary: Row = {"points": points}
+    """CVXOPT's time over ours at each size and theta: the geometric mean, and the worst."""
+    for (points, theta), group in itertools.groupby(rows, itemgetter("points", "theta")):
+        regimes = list(group)
+        summary: Row = {"points": points, "theta": theta}
         for name in ("numpy", "default fit"):
-            gains = [row["cvxopt"] / row[name] for row in rows if row["points"] == points]
+            gains = [row["cvxopt"] / row[name] for row in regimes]
             summary[f"{name}, typical"] = round(statistics.geometric_mean(gains), 2)
             summary[f"{name}, worst"] = round(min(gains), 2)
         yield summary
 
 
 def limits(rows: list[Row]) -> Iterator[Row]:
-    rows = [row for row in rows if row["points"] > _FEW]
-    gains = [row["cvxopt"] / row["numpy"] for row in rows]
-    yield figure("CVXOPT / NumPy, geometric mean", statistics.geometric_mean(gains), ">=", 2)
-    yield figure("NumPy / CVXOPT, worst regime", 1 / min(gains), "<=", 1.5)
-    gains = [row["cvxopt"] / row["default fit"] for row in rows]
-    yield figure("CVXOPT / default fit, geometric mean", statistics.geometric_mean(gains), ">=", 2)
+    """The geometric mean over both thetas at each size, and the worst regime at the last."""
+    for points, group in itertools.groupby(rows, itemgetter("points")):
+        gains = [row["cvxopt"] / row["default fit"] for row in group]
+        name = f"CVXOPT / default fit, {points} points"
+        yield figure(name, statistics.geometric_mean(gains), ">=", _LEAST_GAINS[points])
+    yield figure(f"{name}, worst", min(gains), ">=", 2)
 
 
 def _large(points: int, regime: _Regime) -> Row:
@@ -168,7 +169,7 @@ def _large(points: int, regime: _Regime) -> Row:
 
     with mock.patch.object(np.linalg, "cholesky", counted):
         traced, seconds = timed(partial(peak_bytes, fit))
-    peak = traced + max(copies)
+    peak = traced + max(copies, default=0)
     return {
         "l and regime": regime.name(points),
         "seconds": seconds,
