@@ -10,7 +10,7 @@ import numpy as np
 
 from conformance import protocol
 from conformance.faults import Fault, malformed
-from conformance.hints import Evidence, Hint
+from conformance.hints import Evidence
 from conformance.oracles import Oracle
 from conformance.port import Run
 from conformance.problems import Case
@@ -27,6 +27,10 @@ class _Result(NamedTuple):
     outcome: str
     answer: protocol.Record
     fault: Fault | None = None
+
+    @property
+    def stage(self) -> str | None:
+        return self.fault.stage if self.fault else None
 
 
 class Report(NamedTuple):
@@ -47,7 +51,7 @@ class Report(NamedTuple):
             paragraphs.append("\n".join(_finding(key, row[key]) for key in keys))
         if self.verdict["verdict"] != "PASS" and self.verdict["stderr"]:
             stderr = textwrap.indent(self.verdict["stderr"], "  ")
-            paragraphs.append(f"The end of its standard error:\n{stderr}")
+            paragraphs.append(f"Its standard error:\n{stderr}")
         paragraphs.append(f"{self.verdict['verdict']}: {self.verdict['summary']}")
         return "\n\n".join(paragraphs)
 
@@ -56,15 +60,21 @@ def _finding(name: str, text: str) -> str:
     return name.ljust(_MARGIN) + text.replace("\n", "\n" + " " * _MARGIN)
 
 
+def _judged(
+    oracle: Oracle, number: int, case: Case, answer: protocol.Record, tol: float
+) -> _Result:
+    with np.errstate(all="ignore"):
+        fault = malformed(answer, oracle.required) or oracle.judge(case.problem, answer, tol)
+    return _Result(number, case, "failed" if fault else "passed", answer, fault)
+
+
 def _result(oracle: Oracle, number: int, case: Case, run: Run, tol: float) -> _Result:
     if number > len(run.answers):
         return _Result(number, case, "unanswered", {})
     answer = run.answers[number - 1]
     if "skip" in answer:
         return _Result(number, case, "skipped", answer)
-    with np.errstate(all="ignore"):
-        fault = malformed(answer, oracle.required) or oracle.judge(case.problem, answer, tol)
-    return _Result(number, case, "failed" if fault else "passed", answer, fault)
+    return _judged(oracle, number, case, answer, tol)
 
 
 def _families(results: list[_Result]) -> list[_Row]:
@@ -75,18 +85,37 @@ def _families(results: list[_Result]) -> list[_Row]:
     ]
 
 
-def _hint(oracle: Oracle, results: list[_Result], tol: float) -> Hint:
-    """Nothing is said of a port that also gives malformed answers, as no cause explains those."""
-    stages = [result.fault.stage for result in results if result.fault]
-    if not stages or "answer" in stages:
-        return Hint()
-    failed = [(r.case.problem, r.answer) for r in results if r.outcome == "failed"]
-    passed = [(r.case.problem, r.answer) for r in results if r.outcome == "passed"]
-    with np.errstate(all="ignore"):
-        return oracle.hint(Evidence(stages[0], failed, passed, tol))
+def _explained(oracle: Oracle, results: list[_Result], tol: float) -> str:
+    """The hint for the first stage that has one. No cause explains a malformed answer."""
+    answered = [result for result in results if result.outcome in ("passed", "failed")]
+    stages = dict.fromkeys(result.fault.stage for result in answered if result.fault)
+    if "answer" in stages:
+        return ""
+    for stage in stages:
+        failed = [(r.case.problem, r.answer) for r in answered if r.stage == stage]
+        others = [(r.case.problem, r.answer) for r in answered if r.stage != stage]
+        with np.errstate(all="ignore"):
+            hint = oracle.hint(Evidence(stage, failed, others, tol))
+        if hint:
+            return hint
+    return ""
 
 
-def _first_failure(results: list[_Result], hint: Hint) -> list[_Row]:
+def _hint(oracle: Oracle, results: list[_Result], tol: float) -> str:
+    """A fault in an optional line must not hide what the required lines show."""
+    hint = _explained(oracle, results, tol)
+    if hint or not any(result.fault for result in results):
+        return hint
+    required_alone = []
+    for result in results:
+        if result.fault:
+            lines = {k: v for k, v in result.answer.items() if k not in oracle.optional}
+            result = _judged(oracle, result.number, result.case, lines, tol)
+        required_alone.append(result)
+    return _explained(oracle, required_alone, tol)
+
+
+def _first_failure(results: list[_Result], hint: str) -> list[_Row]:
     failures = [(result, result.fault) for result in results if result.fault]
     if not failures:
         return []
@@ -95,7 +124,7 @@ def _first_failure(results: list[_Result], hint: Hint) -> list[_Row]:
         "problem": first.number,
         "family": first.case.family,
         **fault._asdict(),
-        "hint": hint.text,
+        "hint": hint,
         "input": "".join(protocol.written(first.number, first.case.problem)),
     }
     return [row]
@@ -139,18 +168,17 @@ def judged(
         trouble = f"--no-skips allows none, from problem {outcomes.index('skipped') + 1} on"
     never_tested = _never_tested(oracle, results)
     largest = _largest(oracle, results)
-    hint = _hint(oracle, results, tol)
     passes = not trouble and not totals["failed"]
 
     summary = ", ".join(f"{n} {outcome}" for outcome, n in totals.items() if n)
     if trouble:
         summary += f"; {trouble}"
-    elif hint.is_precision:
-        summary += "; the mathematics seems right, but the precision falls short"
     if passes:
         summary += "; up to " + ", ".join(f"{n:,} {name}" for name, n in largest.items())
     if never_tested and totals["passed"]:
         summary += f"; never tested: {'; '.join(never_tested)}"
+    if passes and oracle.unseen:
+        summary += f"; the protocol cannot test {oracle.unseen}"
     if passes and oracle.full_adds:
         summary += f"; --full adds {oracle.full_adds}"
     verdict = {
@@ -162,4 +190,5 @@ def judged(
         "tol": tol,
         "stderr": run.stderr,
     }
-    return Report(outcomes, _families(results), _first_failure(results, hint), verdict)
+    failure = _first_failure(results, _hint(oracle, results, tol))
+    return Report(outcomes, _families(results), failure, verdict)

@@ -4,28 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from itertools import dropwhile
 
 import numpy as np
 
-import milkink
-from conformance.hints import Answered, Cause, Evidence, Hint, Trait, only_cause, shared_trait
+from conformance.hints import Cause, Evidence, only_cause
 from conformance.milkink_cases import our_normal
 from conformance.milkink_judge import (
     Kinks,
     allowed_error,
     is_optimal,
-    judge,
     own_kinks,
     wrong_decisions,
     wrong_normal,
 )
 from conformance.problems import Problem
 from conformance.protocol import Record
-
-_SMALL_TOLS = [10.0**power for power in range(-15, -4)]  # float32 passes at the last
-_NEAR = 1e-4  # of its length, for a w that is right but for rounding
-_SENTINEL = 1e6  # a score below minus this may be below a port's idea of minus infinity
 
 
 def _has_other_barycenters(p: Problem, a: Record, tol: float, pooled: bool) -> bool:
@@ -121,69 +114,5 @@ _CAUSES = (
 )
 
 
-def _our_kinks(p: Problem) -> Kinks:
-    return own_kinks(p, {"w": our_normal(p)})
-
-
-def _has_ties(p: Problem) -> bool:
-    alpha, beta = _our_kinks(p)
-    return len(np.unique(np.append(alpha, -beta))) < len(alpha) + len(beta)
-
-
-def _has_very_low_scores(p: Problem) -> bool:
-    alpha, beta = _our_kinks(p)
-    return bool(min(alpha.min(), -beta.max()) < -_SENTINEL)
-
-
-_SEPARABLE = Trait(lambda p: milkink.solve(*_our_kinks(p)).separable, "separable bags (Step 0)")
-_TIES = Trait(_has_ties, "equal kinks")
-_LOW_SCORES = Trait(_has_very_low_scores, f"scores below -{_SENTINEL:,.0f}")
-_TRAITS = {  # for each stage, those that can bear on it
-    "normal": (),
-    "kinks": (_LOW_SCORES,),
-    "bias": (_SEPARABLE, _TIES, _LOW_SCORES),
-    "decision": (_LOW_SCORES,),
-    "decision_test": (_LOW_SCORES,),
-}
-
-
-def _error_of_w(p: Problem, a: Record) -> float:
-    w = our_normal(p)
-    return float(np.linalg.norm(a["w"] - w) / np.linalg.norm(w))
-
-
-def _passes(answered: Answered, tol: float) -> bool:
-    return not judge(*answered, tol)
-
-
-def _least_tol(failed: list[Answered]) -> float | None:
-    """The least power of ten at which every answer would pass, if that is small."""
-    for tol in _SMALL_TOLS:
-        failed = list(dropwhile(partial(_passes, tol=tol), failed))
-        if not failed:
-            return tol
-    return None
-
-
-def _small_error(evidence: Evidence) -> str:
-    """Far from 0 a small tol allows a wrong w, so the failure that is shown must have it near."""
-    tol = _least_tol(evidence.failed)
-    if tol is None or not _error_of_w(*evidence.failed[0]) <= _NEAR:
-        return ""
-    worst = max(_error_of_w(*answered) for answered in evidence.failed)
-    return (
-        f"observed: no number is off by more than {tol:g} of the terms that it is summed from,\n"
-        f"and no w by more than {worst:.2g} of its own length.\n"
-        f"If the port uses an LP solver or float32, pass --tol {tol:g}. To be exact,\n"
-        "compare and sort the kinks in float64 with no tolerance, and print with %.17g"
-    )
-
-
-def hint(evidence: Evidence) -> Hint:
-    cause = only_cause(_CAUSES, evidence)
-    if cause:
-        return Hint(cause)
-    small_error = _small_error(evidence)
-    if small_error:
-        return Hint(small_error, is_precision=True)
-    return Hint(shared_trait(_TRAITS[evidence.stage], evidence))
+def hint(evidence: Evidence) -> str:
+    return only_cause(_CAUSES, evidence)

@@ -31,7 +31,7 @@ def _rows(rng: RandomState, X: Array, count: int) -> Array:
     return np.asarray(np.where(rng.rand(count, 1) < 0.02, 0.0, rows))
 
 
-def _with_test_bags(rng: RandomState, p: Problem) -> Problem:
+def with_test_bags(rng: RandomState, p: Problem) -> Problem:
     while True:
         sizes = _sizes(rng, p["sizes"])
         X_test = _rows(rng, p["X"], sizes.sum())
@@ -42,7 +42,7 @@ def _with_test_bags(rng: RandomState, p: Problem) -> Problem:
 
 def extended(cases: list[Case], seed: int = 0) -> Iterator[Case]:
     for number, (family, training) in enumerate(cases):
-        p = _with_test_bags(draws.stream(seed, "test bags", number), training)
+        p = with_test_bags(draws.stream(seed, "test bags", number), training)
         yield Case(family, p)
         if family == ONE_CHANGE:  # the same model, asked about other bags
             p = p | {"X_test": p["X_test"][::-1]}

@@ -20,7 +20,7 @@ from conformance import (
     svmplus_theta,
 )
 from conformance.faults import Fault
-from conformance.hints import Evidence, Hint
+from conformance.hints import Evidence
 from conformance.problems import FULL_LINES, LINES, Case, Problem, by_size
 from conformance.protocol import Record
 
@@ -37,7 +37,8 @@ class Oracle(NamedTuple):
     judge: Callable[[Problem, Record, float], Fault | None]  # gets finite, required lines
     options: Callable[[Problem], list[str]]  # what a port must support to take a problem
     dimensions: Callable[[Problem], dict[str, int]]
-    hint: Callable[[Evidence], Hint]
+    hint: Callable[[Evidence], str]
+    unseen: str  # what no problem can test
     full_adds: str  # what --full would test as well
 
 
@@ -70,6 +71,7 @@ ORACLES = {
         options=milkink_cases.options,
         dimensions=milkink_cases.dimensions,
         hint=milkink_hints.hint,
+        unseen="the default M",
         full_adds="prediction on new bags",
     ),
     "svmplus": Oracle(
@@ -85,6 +87,7 @@ ORACLES = {
         options=svmplus_cases.options,
         dimensions=svmplus_cases.dimensions,
         hint=svmplus_hints.hint,
+        unseen="one C for each point",
         full_adds="theta",
     ),
 }

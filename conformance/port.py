@@ -21,8 +21,8 @@ from conformance.problems import Problem, text
 _MAX_OUTPUT = 2**28  # bytes, so that a port which prints for ever cannot fill the disk
 _LONGEST_LINE = 2**24  # characters, which hold 600,000 numbers of 17 digits
 _POLL = 0.05  # seconds
-_TAIL_LINES = 10
-_TAIL_BYTES = 2000
+_END_LINES = 15  # shown from each end of standard error
+_END_BYTES = 2000
 _STOPS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
 _IF_SAVED = "if these answers were saved for an earlier `cases` file, name it with --problems FILE"
 
@@ -38,7 +38,7 @@ class Port(NamedTuple):
 class Run(NamedTuple):
     answers: list[protocol.Record]  # to the first problems, in order
     trouble: str | None  # why the run itself fails
-    stderr: str  # its end
+    stderr: str  # both its ends
     cores: float  # the port's processor time over its wall time
 
 
@@ -109,10 +109,17 @@ def _lines(file: TextIO) -> Iterator[str]:
         yield line
 
 
-def _tail(path: Path) -> list[str]:
+def _both_ends(path: Path) -> list[str]:
+    """Some languages put the cause of a crash first, and others last."""
     with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
-        return file.read().decode(errors="replace").splitlines()[-_TAIL_LINES:]
+        content = file.read(_END_BYTES)
+        if path.stat().st_size > 2 * _END_BYTES:
+            content += b"\n...\n"
+            file.seek(-_END_BYTES, os.SEEK_END)
+        lines = (content + file.read()).decode(errors="replace").splitlines()
+    if len(lines) > 2 * _END_LINES:
+        lines[_END_LINES:-_END_LINES] = ["..."]
+    return lines
 
 
 def _read(
@@ -168,8 +175,8 @@ def run(oracle: Oracle, port: Port, problems: list[Problem]) -> Run:
             _kill(process)
         cores = (_seconds_of_children() - busy_before) / (time.perf_counter() - start)
 
-        last = _tail(err)
+        stderr = _both_ends(err)
         if port.function and process.returncode == function.CANNOT_LOAD and not out.stat().st_size:
-            raise ValueError("".join(last[-1:]))
+            raise ValueError("".join(stderr[-1:]))
         answers, trouble = _read(oracle, out, len(problems), ending)
-    return Run(answers, trouble, "\n".join(last), cores)
+    return Run(answers, trouble, "\n".join(stderr), cores)

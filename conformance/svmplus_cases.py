@@ -169,6 +169,14 @@ def _full_rank(rng: RandomState) -> Problem:
     return p | {"C": 0.5, "gamma": 2.0, "gamma_x": 8.0, "gamma_xstar": 6.0}
 
 
+def _large_alpha(rng: RandomState) -> Problem:
+    """One point, which X* does not mark, stands against all others. Its alpha is half of sum(C)."""
+    p = problem(rng, ("rbf", "rbf"), (250, 250), (2, 2), (1, 1), share=0.004)
+    X_star = np.where(p["y"][:, None] > 0, np.median(p["X_star"]).round(2), p["X_star"])
+    X_test = np.vstack([p["X"][p["y"] > 0], p["X_test"]])
+    return p | {"C": 0.004, "gamma": 5.0, "gamma_x": 8.0, "X_star": X_star, "X_test": X_test}
+
+
 def _changes(rng: RandomState) -> Iterator[Case]:
     """Each problem differs from the one before in one line, so that no stale result is right."""
     p = problem(rng, ("rbf", "rbf"), (24, 24), (3, 3), (2, 2), (2, 2), (12, 12))
@@ -223,6 +231,7 @@ def _families() -> Iterator[Iterator[Case]]:
     yield family("a thousand privileged features", 1, _wide_x_star)
     yield family("300 points of full rank", 1, _full_rank)
     yield _changes(RandomState(7))  # screened as the other draws are
+    yield family("an alpha above 100 C", 1, _large_alpha)
 
 
 def cases() -> Iterator[Case]:

@@ -15,7 +15,7 @@ from conformance.protocol import Array
 
 _LEAST_SPREAD = 0.2  # of the training rows' decision values, beside the margin of 1
 _MOST_STIFFNESS = 1000  # an SMO solver then takes about 10,000 steps
-USUAL_GAP = 1e-6  # CVXOPT's, as a share of the objective that it is given
+_USUAL_GAP = 1e-6  # CVXOPT's, as a share of the objective that it is given
 _LEAST_GAP = 1e-7  # at which CVXOPT stops, whatever the optimum
 _MOST_REACH = 0.02  # a bound, of which CVXOPT uses up to a third
 _USUAL_VIOLATION = 1e-3  # LIBSVM's, of the optimality conditions
@@ -35,7 +35,7 @@ def variance(K: Array) -> float:
     return float(K.diagonal().mean() - K.mean())
 
 
-def _is_resolved(s: _Solved) -> bool:
+def _is_spread(s: _Solved) -> bool:
     f = s.K @ (s.ours.solution.alpha * s.p["y"])
     return bool(f.std() > _LEAST_SPREAD)
 
@@ -47,7 +47,7 @@ def _is_quick(s: _Solved) -> bool:
 
 def _bears_the_usual_gap(s: _Solved) -> bool:
     """A gap leaves w off by up to its root, which counts more for a test row that lies far out."""
-    gap = max(_LEAST_GAP, USUAL_GAP * s.ours.solution.certificate.primal)
+    gap = max(_LEAST_GAP, _USUAL_GAP * s.ours.solution.certificate.primal)
     K_own = svmplus_judge.gram(s.p, "x", s.p["X_test"], s.p["X_test"])
     squared_distances = K_own.diagonal() - 2 * s.K_test.mean(axis=1) + s.K.mean()
     reach = np.sqrt(2 * gap * abs(squared_distances)) / s.ours.scale(s.ours.decision)
@@ -81,5 +81,5 @@ def is_fair(p: Problem) -> bool:
     K, K_star = svmplus_judge.training_grams(p)
     K_test = svmplus_judge.gram(p, "x", p["X_test"], p["X"])
     solved = _Solved(p, svmplus_judge.reference(p), K, K_star / p["gamma"], K_test)
-    rules = (_is_resolved, _is_quick, _bears_the_usual_gap, _bears_the_usual_violation)
+    rules = (_is_spread, _is_quick, _bears_the_usual_gap, _bears_the_usual_violation)
     return all(rule(solved) for rule in rules)

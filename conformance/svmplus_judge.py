@@ -85,8 +85,8 @@ def _reference(pickled: bytes) -> Reference:
         warnings.simplefilter("ignore")
         fitted = model(p).set_params(keep_slack=True).fit(p["X"], p["y"], X_star=p["X_star"])
     (solution,) = fitted.solutions_
-    values = _unrounded(p, fitted, np.vstack([p["X"], p["X_test"]]))
-    scores, decision = np.split(values, [len(p["X"])])
+    values = _unrounded(p, fitted, np.vstack([p["X_test"], p["X"]]))
+    decision, scores = np.split(values, [len(p["X_test"])])
     size = max(np.ptp(values), abs(values).max())
     if _may_be_zero(solution, p["y"], scores):  # the values are noise, so take the size of alpha
         size = max(size, solution.alpha.sum())
@@ -105,6 +105,9 @@ def validate(p: Problem) -> None:
         raise ValueError("a kernel must be 0, 1 or 2")
     if set(p["y"].tolist()) != {-1, 1} or not len(p["X_test"]):
         raise ValueError("y must hold both -1 and 1 and nothing else, and X_test at least one row")
+    finite = np.isfinite(p["X_test"]).all(axis=1)
+    if not finite.all():
+        raise ValueError(f"X_test holds NaN or infinity in row {finite.argmin()}; drop that row")
     try:
         reference(p)
     except svmplus.ConvergenceError:
@@ -137,11 +140,10 @@ def training_grams(p: Problem) -> tuple[Array, Array]:
 
 
 def _certificate(p: Problem, a: Record, tol: float) -> svmplus.Certificate:
+    """Of alpha and beta alone, with the biases that suit them best."""
     K, K_star = training_grams(p)
-    b, b_star = (a[name].item() if name in a else None for name in ("b", "b_star"))
-    answer = a["alpha"], a["beta"], b, b_star
     costs = {"C": p["C"], "gamma": p["gamma"], "theta": _theta(p)}
-    return svmplus.certify(K, K_star, p["y"], *answer, **costs, tol=tol)
+    return svmplus.certify(K, K_star, p["y"], a["alpha"], a["beta"], **costs, tol=tol)
 
 
 def _infeasible(p: Problem, a: Record, tol: float) -> Fault | None:
@@ -200,6 +202,24 @@ def _wrong_bias(p: Problem, a: Record, tol: float, name: str, traded: float = 0)
     return differs("biases", name, nearest, a[name], _LONE_BIAS * tol * max(1, abs(nearest)))
 
 
+def _wrong_part(p: Problem, a: Record, tol: float) -> str:
+    """Why the decision values are wrong, as far as the port's multipliers show it."""
+    if "beta" in a and (_infeasible(p, a, tol) or _not_optimal(p, a, tol)):
+        certificate = _certificate(p, a, tol)
+        return "" if certificate else f"its alpha and beta are {certificate}"
+    ours = reference(p)
+    K = gram(p, "x", np.vstack([p["X_test"], p["X"]]), p["X"])
+    f = K @ (a["alpha"] * p["y"])
+    expected = K @ (ours.solution.alpha * p["y"])
+    expected += ours.decision[0] - expected[0]  # our b
+    b = np.median(expected - f)
+    if differs("", "", expected, f + b, tol * ours.scale(expected)):
+        return "its alpha is wrong: no b gives the right values with it"
+    if _not_its_own_decisions(p, a, tol):
+        return "its alpha is right, but the decision values are not K (alpha y) + b"
+    return f"its alpha is right, but its b is wrong: b = {b:.6g} gives the right values"
+
+
 def judge(p: Problem, a: Record, tol: float) -> Fault | None:
     n = len(p["y"])
     fault = miscounted(a, decision=len(p["X_test"]), alpha=n, beta=n, b=1, b_star=1)
@@ -207,10 +227,8 @@ def judge(p: Problem, a: Record, tol: float) -> Fault | None:
         return fault
     has_both = "alpha" in a and "beta" in a
     fault = wrong_decisions(reference(p), a["decision"], tol)
-    if fault and has_both and tol:
-        certificate = _certificate(p, a, tol)
-        if not certificate:  # one that holds, at so loose a tol, says nothing of the decisions
-            return fault._replace(detail=f"{fault.detail}\nits alpha and beta are {certificate}")
+    if fault and "alpha" in a and tol:
+        return fault._replace(detail=f"{fault.detail}\n{_wrong_part(p, a, tol)}".strip())
     if not fault and ("alpha" in a or "beta" in a):
         fault = _infeasible(p, a, tol)
     if not fault and "alpha" in a:

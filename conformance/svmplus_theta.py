@@ -16,7 +16,7 @@ _THETAS = (1.2, 1.5, 1.1, 1.0, 2.0, 1.3, 1.75)  # for the made problems, in turn
 _OF_A_FAMILY = {ONE_CHANGE: 1.4, "one positive in 50": 4.5, "one negative in 50": 8.0}
 
 
-def _with_theta(p: Problem, theta: float) -> Problem:
+def with_theta(p: Problem, theta: float) -> Problem:
     return {"C": p["C"], "gamma": p["gamma"], "theta": theta} | p
 
 
@@ -26,13 +26,13 @@ def extended(cases: Iterable[Case]) -> Iterator[Case]:
     for (family, p), theta in zip(cases, itertools.cycle(_THETAS)):
         if family == ONE_CHANGE and not has_changed:
             has_changed = True
-            yield Case(family, _with_theta(p, 1.1))
-        yield Case(family, _with_theta(p, _OF_A_FAMILY.get(family, theta)))
+            yield Case(family, with_theta(p, 1.1))
+        yield Case(family, with_theta(p, _OF_A_FAMILY.get(family, theta)))
 
 
 def _many_optimal_b(rng: RandomState) -> Problem:
     """Equal classes at a small C: every alpha is at its cap, and no margin pins b down."""
-    return _with_theta(
+    return with_theta(
         svmplus_cases.problem(rng, ("rbf", "rbf"), (20, 20), share=0.5) | {"C": 0.2}, 1.0
     )
 
@@ -45,7 +45,7 @@ def _draw(rng: RandomState) -> Problem:
     thetas = [1, draws.between(rng, 1.1, 3), draws.between(rng, 3, 20)]
     theta = rng.choice(thetas, p=[0.15, 0.75, 0.1])
     gamma = max(p["gamma"], C / 1000)
-    return _with_theta(p | {"y": y, "C": float(C), "gamma": float(f"{gamma:.2g}")}, float(theta))
+    return with_theta(p | {"y": y, "C": float(C), "gamma": float(f"{gamma:.2g}")}, float(theta))
 
 
 def _binds(p: Problem) -> bool:

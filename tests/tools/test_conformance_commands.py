@@ -67,7 +67,8 @@ def test_the_c_example_passes_and_so_do_its_stored_answers(run):
     assert status == 0
     assert out.splitlines()[-1] == (
         "PASS: 862 passed; up to 4,776 kinks, 73,022 instances, 4,116 bags, "
-        "10,301 rows in a bag, 4,200 features; --full adds prediction on new bags"
+        "10,301 rows in a bag, 4,200 features; the protocol cannot test the default M; "
+        "--full adds prediction on new bags"
     )
     assert {
         "family": "ties",
@@ -134,6 +135,28 @@ def test_a_port_that_misbehaves_gets_a_message_with_the_problem(code, message, r
     assert "standard error:\n  last words\n" in out
 
 
+@pytest.mark.parametrize("frames", [1, 40, 4000])
+def test_a_crash_report_shows_both_ends_of_standard_error(frames, run):
+    Path("own.txt").write_text(OWN)
+    Path("trace.txt").write_text("the cause\n" + "    at a frame\n" * frames + "the version\n")
+    crash = ["sh", "-c", "cat trace.txt >&2; exit 1"]
+    _, out = run("check", "milkink", "--problems", "own.txt", "--json", "out.json", "--", *crash)
+    lines = results()["verdict"][0]["stderr"].splitlines()
+    assert (lines[0], lines[-1], len(lines)) == ("the cause", "the version", min(frames + 2, 31))
+    assert ("..." in lines) == (frames > 1)
+    assert "".join(f"  {line}\n" for line in lines) in out
+
+
+@pytest.mark.parametrize("kernel", [0, 1, 2])
+def test_a_nan_in_x_test_is_reported_with_its_name_and_row(kernel, run):
+    p = oracles.ORACLES["svmplus"].cases(0)[0].problem
+    X_test = p["X_test"].copy()
+    X_test[2, 0] = float("nan")
+    Path("own.txt").write_text("".join(problems.text([p | {"kernel_x": kernel, "X_test": X_test}])))
+    status, out = run("check", "svmplus", "--problems", "own.txt", "--", "cat")
+    assert (status, "problem 1: X_test holds NaN or infinity in row 2;" in out) == (2, True)
+
+
 @pytest.mark.parametrize(
     ("ending", "message"),
     [
@@ -151,7 +174,7 @@ def test_right_answers_do_not_excuse_a_bad_end(ending, message, run):
 @pytest.mark.parametrize(
     ("condition", "flags", "expected", "line"),
     [
-        ("formulation == 2", [], 0, "features; never tested: formulation 2; --full"),
+        ("formulation == 2", [], 0, "features; never tested: formulation 2; the protocol"),
         ("problem == 7", [], 0, " passed, 1 skipped; up to"),
         ("problem == 7", ["--no-skips"], 1, "--no-skips allows none, from problem 7 on"),
         ("problem == 0", ["--no-skips"], 0, " passed; up to"),
@@ -184,8 +207,8 @@ def test_text_in_another_format_is_shown_with_a_remedy(answer, shown, remedy, ru
 
 def test_the_svmplus_example_passes_both_sets_and_is_raced(run):
     status, out = run("check", "svmplus", "--no-skips", "--", *SVM_PORT)
-    assert (status, "PASS: 163 passed; up to 309 points, 2,070 test rows" in out) == (0, True)
-    assert out.endswith("; --full adds theta\n")
+    assert (status, "PASS: 164 passed; up to 309 points, 2,070 test rows" in out) == (0, True)
+    assert out.endswith("; the protocol cannot test one C for each point; --full adds theta\n")
     status, out = run("check", "svmplus", "--hard", "--json", "out.json", "--", *SVM_PORT)
     assert (status, "PASS: 27 passed;" in out) == (0, True)
     assert [0 <= row["worst error"] < 1e-2 for row in results()["check"]] == [True] * 6
@@ -394,14 +417,15 @@ def test_no_shell_reads_the_command(run):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "name"), [("milkink", "milkink"), ("svmplus", "svmplus_by_its_primal")]
+    ("algorithm", "name", "workloads"),
+    [("milkink", "milkink", 4), ("svmplus", "svmplus_by_its_primal", 6)],
 )
 @pytest.mark.usefixtures("few")
-def test_a_function_is_checked_and_raced(algorithm, name, run):
+def test_a_function_is_checked_and_raced(algorithm, name, workloads, run):
     function = f"{ROOT / 'tests' / 'support' / 'ports.py'}:{name}"
     assert run("check", algorithm, "--function", function)[0] == 0
     assert run("race", algorithm, "--function", function, "--json", "out.json")[0] == 0
-    assert [row["port"] > 0 for row in results()["race"]] == [True] * 4
+    assert [row["port"] > 0 for row in results()["race"]] == [True] * workloads
 
 
 @pytest.mark.parametrize("algorithm", ["milkink", "svmplus"])
@@ -409,6 +433,7 @@ def test_a_function_is_checked_and_raced(algorithm, name, run):
 def test_a_function_gets_the_lines_of_full_by_name(algorithm, run):
     function = f"{ROOT / 'tests' / 'support' / 'full_ports.py'}:{algorithm}"
     assert run("check", algorithm, "--full", "--function", function)[0] == 0
+    assert run("race", algorithm, "--full", "--function", function)[0] == 0
     status, out = run("check", algorithm, "--function", function)
     assert (status, "give it a default if it is a line of --full" in out) == (2, True)
 
@@ -444,10 +469,37 @@ def test_a_wrong_parameter_name_gets_one_line(run):
 
 
 def test_our_time_in_a_race_includes_making_the_bags(monkeypatch):
-    workload = next(race._milkink_workloads())
+    ours = race._ours("milkink", race.built_in("milkink", full=False)[0])
     monkeypatch.setattr(race.milkink, "Bags", lambda X, ids: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        workload.ours()
+        ours()
+
+
+@pytest.mark.parametrize("flags", [[], ["--full"]])
+@pytest.mark.parametrize("algorithm", ["milkink", "svmplus"])
+@pytest.mark.usefixtures("few")
+def test_a_users_own_problems_are_raced_in_their_order(algorithm, flags, run):
+    pytest.importorskip("matplotlib")
+    oracle = (oracles.FULL_ORACLES if flags else oracles.ORACLES)[algorithm]
+    largest_first = [case.problem for case in oracle.cases(0)[:8:-1]]
+    Path("own.txt").write_text("".join(problems.text(largest_first)))
+    example = [compiled()] if algorithm == "milkink" else SVM_PORT
+    options = [*flags, "--problems", "own.txt", "--json", "out.json", "--plot", "out.svg"]
+    assert run("race", algorithm, *options, "--", *example)[0] == 0
+    rows = [(row["workload"], row["size"], row["port"] > 0) for row in results()["race"]]
+    assert rows == [(f"own.txt #{i}", len(p["X"]), True) for i, p in enumerate(largest_first, 1)]
+
+
+def test_under_full_our_side_of_a_race_has_the_cap_too():
+    for workload in race.built_in("svmplus", full=True):
+        assert race._ours("svmplus", workload)().theta == workload.problem["theta"] == 2
+
+
+def test_most_beta_stay_above_0_in_one_series_of_the_race(monkeypatch):
+    monkeypatch.setitem(race.SIZES, "svmplus", (100, 400))
+    for workload in race.built_in("svmplus", full=False):
+        (solution,) = race._ours("svmplus", workload)().solutions_
+        assert ((solution.beta > 1e-6).mean() > 0.6) == ("most beta" in workload.series)
 
 
 def test_the_c_example_is_raced(run):
@@ -497,6 +549,8 @@ def test_a_wrong_answer_is_never_timed(old, new, timed, message, run):
         ("cases milkink --hard --seed 0", "not allowed with"),
         ("check milkink --seed -1 -- cat", "--seed: must be from 0"),
         ("check svmplus --hard --problems a -- cat", "not allowed with"),
+        ("race svmplus --problems missing -- cat", "missing: No such file"),
+        ("race svmplus --hard -- cat", "unrecognized arguments: --hard"),
         ("check svmplus --problems missing -- cat", "missing: No such file"),
         ("check milkink --function nowhere", "cannot load nowhere"),
     ],

@@ -145,3 +145,11 @@ def test_dropping_constant_columns_is_caught(names):
         return ports.svmplus(**p | {name: p[name][:, varies] for name in names})
 
     assert report(SVM, port, only=lambda case: "constant" in case.family).verdict["failed"] >= 2
+
+
+@pytest.mark.parametrize(("theta", "verdict"), [(100, "FAIL"), (126, "PASS")])
+def test_a_hidden_cap_of_100_c_is_caught(theta, verdict):
+    pytest.importorskip("cvxopt")
+    port = ports.svmplus_in_alpha_and_delta
+    result = report(SVM, port, only=lambda case: "above 100 C" in case.family, theta=theta)
+    assert result.verdict["verdict"] == verdict

@@ -2,7 +2,9 @@
 
 import hashlib
 import inspect
+import re
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -60,24 +62,24 @@ RARE = {"strict start", "no Step 0", "repeated rows dropped", "C at most 10"}
         ("a by bag", "normal", "a is the mean of the negative bags' means"),
         ("w reversed", "normal", "opposite sign"),
         ("no M", "normal", "it must be M (b - a)"),
-        ("float32", "normal", "pass --tol 1e-0"),
-        ("six digits", "normal", "%.17g"),
+        ("float32", "normal", ""),
+        ("six digits", "normal", ""),
         ("sorted labels", "normal", ""),
         ("equal sizes", "normal", ""),
         ("no margin", "bias", "margin is missing"),
         ("formulations swapped", "bias", "have changed places"),
         ("formulation ignored", "bias", "that of Formulation 1"),
         ("maximum from 0", "bias", "starts from 0"),
-        ("maximum from -1e9", "bias", "observed: only problems with scores below"),
-        ("maximum from -2^53", "bias", "observed: only problems with scores below"),
-        ("float32 key", "bias", "sort the kinks in float64"),
-        ("near ties", "bias", "no tolerance"),
+        ("maximum from -1e9", "bias", ""),
+        ("maximum from -2^53", "bias", ""),
+        ("float32 key", "bias", ""),
+        ("near ties", "bias", ""),
         ("small differences zeroed", "normal", "entries of 0"),
         ("beta from 0", "bias", ""),
         ("minimum", "bias", ""),
-        ("no Step 0", "bias", "Step 0"),
-        ("Step 0 with a tolerance", "bias", "no tolerance"),
-        ("ties merged", "bias", "equal kinks"),
+        ("no Step 0", "bias", ""),
+        ("Step 0 with a tolerance", "bias", ""),
+        ("ties merged", "bias", ""),
         ("strict start", "bias", ""),
         ("stops early", "bias", ""),
         ("short buffer", "bias", ""),
@@ -103,15 +105,15 @@ def test_a_bug_in_milkink_is_caught_and_named(bug, stage, hint):
         ("no b", "b is wrong"),
         ("b reversed", "b is wrong"),
         ("sign", "convention"),
-        ("fixed widths", "observed: only problems with an RBF kernel"),
+        ("fixed widths", ""),
         ("degree capped at 3", "the degree may be higher"),
         ("two columns of X*", "the first 2 of the columns"),
         ("repeated rows dropped", ""),
-        ("contradictions dropped", "under both labels"),
-        ("gives up on a rare class", "a rare class"),
-        ("homogeneous poly", "with a polynomial kernel fail"),
-        ("degree ignored", "with a polynomial kernel fail"),
-        ("width halved", "with an RBF kernel fail"),
+        ("contradictions dropped", ""),
+        ("gives up on a rare class", ""),
+        ("homogeneous poly", ""),
+        ("degree ignored", ""),
+        ("width halved", ""),
         *[
             (bug, "")
             for bug in ("alpha free", "beta free", "no balance of alpha", "no balance of delta")
@@ -126,7 +128,6 @@ def test_a_bug_in_svmplus_is_caught_and_named(bug, hint):
     result = report(SVM if bug in RARE else SOME_SVM, ports.svmplus, only=is_small, bug=bug)
     (failure,) = result.failure
     assert result.verdict["failed"] >= 2
-    assert "precision" not in result.verdict["summary"]
     assert (failure["stage"], bool(failure["hint"])) == ("decision values", bool(hint)), failure
     assert hint in failure["hint"]
 
@@ -263,13 +264,73 @@ def test_kinks_that_are_shown_are_judged_before_the_bias(change, hint):
     assert hint in failure["hint"]
 
 
-@pytest.mark.parametrize(("bug", "fails"), [("beta free", True), ("no b", False)])
-def test_alpha_and_beta_are_shown_only_with_a_condition_that_fails(bug, fails):
+def wrong_b(**p):
+    answer = ports.svmplus_by_smo(**p)  # whose gap is far above tol, as in many right ports
+    return answer | {"b": answer["b"] + 0.5, "decision": answer["decision"] + 0.5}
+
+
+def wrong_prediction(**p):
+    answer = ports.svmplus(**p)
+    return answer | {"decision": answer["decision"] * 2}
+
+
+@pytest.mark.parametrize(
+    ("function", "lines", "said"),
+    [
+        (wrong_b, ALL_LINES, "its alpha is right, but its b is wrong"),
+        (wrong_b, ALL_LINES[:2], "its alpha is right, but its b is wrong"),
+        (wrong_prediction, ALL_LINES, "the decision values are not K (alpha y) + b"),
+        (partial(ports.svmplus, bug="gamma halved"), ALL_LINES[:2], "its alpha is wrong"),
+        (partial(ports.svmplus, bug="beta free"), ALL_LINES, "FAILS  beta >= 0"),
+    ],
+)
+def test_the_part_of_an_answer_that_is_wrong_is_named(function, lines, said):
     pytest.importorskip("cvxopt")
-    findings = report(
-        SOME_SVM, ports.svmplus, only=is_small, bug=bug, lines=ALL_LINES[:3]
-    ).findings()
-    assert ("its alpha and beta" in findings) is ("FAILS  beta >= 0" in findings) is fails
+    details = []
+    for _, p in filter(lambda case: case.family == "one change at a time", SVM.cases(0)):
+        answer = function(**p)
+        fault = SVM.judge(p, {name: np.ravel(answer[name]) for name in lines}, SVM.tol)
+        details += [fault.detail] if fault else []
+    assert len(details) >= 5
+    assert all(said in detail for detail in details), details
+    assert all(("NOT optimal" in detail) == ("FAILS" in said) for detail in details)
+
+
+def test_the_b_that_is_offered_gives_the_right_values():
+    p = next(case.problem for case in SVM.cases(0) if case.family == "one change at a time")
+    answer = {name: np.ravel(value) for name, value in wrong_b(**p).items()}
+    offered = float(re.search(r"b = (\S+) gives", SVM.judge(p, answer, SVM.tol).detail)[1])
+    assert offered == pytest.approx(answer["b"].item() - 0.5, abs=0.01)
+
+
+def from_zero_in_full(formulation, M, sizes, y, X):
+    """All lines of a port that seeks each bag's largest score from 0."""
+    answer = ports.milkink(formulation, M, sizes, y, X, bug="maximum from 0")
+    bags = np.split(X @ answer["w"], sizes.cumsum()[:-1])
+    tops = np.array([max(0, *bag) for bag in bags])
+    negative = np.concatenate(bags)[np.repeat(y, sizes) < 0] if formulation == 1 else tops[y < 0]
+    more = {"alpha": negative + 1, "beta": 1 - tops[y > 0], "decision": tops - answer["gamma"]}
+    return answer | more
+
+
+@pytest.mark.parametrize(
+    "more", [["decision"], ["alpha"], ["beta", "decision"], ["alpha", "beta", "decision"]]
+)
+def test_no_hint_is_lost_because_a_port_says_more(more):
+    result = report(SOME_MIL, from_zero_in_full, lines=["w", "gamma", *more], only=is_small)
+    assert "starts from 0" in result.failure[0]["hint"]
+
+
+@pytest.mark.parametrize("beta", [lambda a: -a["beta"] - 1, lambda a: a["beta"][1:]])
+def test_no_hint_is_lost_to_an_optional_line_that_is_wrong_or_malformed(beta):
+    pytest.importorskip("cvxopt")
+
+    def function(**p):
+        answer = ports.svmplus(**p, bug="gamma inverted")
+        return answer | {"beta": beta(answer)}
+
+    (failure,) = report(SOME_SVM, function, lines=ALL_LINES, only=is_small).failure
+    assert "gamma is inverted" in failure["hint"]
 
 
 @pytest.mark.parametrize(
@@ -280,7 +341,7 @@ def test_alpha_and_beta_are_shown_only_with_a_condition_that_fails(bug, fails):
 def test_a_weakness_on_the_hard_set_is_not_taken_for_a_wrong_model(options):
     pytest.importorskip("cvxopt")
     (failure,) = report(HARD, ports.svmplus, only=is_small, **options).failure
-    assert failure["hint"] == "" or failure["hint"].startswith("observed:")
+    assert failure["hint"] == ""
 
 
 @pytest.mark.parametrize("bug", ["gamma halved", "labels", "X for X*"])
@@ -291,57 +352,33 @@ def test_one_test_row_is_no_evidence_of_a_wrong_b(bug):
     assert "b is wrong" not in result.failure[0]["hint"]
 
 
-def test_step_0_is_not_blamed_for_a_wrong_normal():
-    def wrong_if_separable(**p):
-        answer = ports.milkink_by_brute_force(**p)
-        return answer | {"w": answer["w"] + (max(answer["alpha"]) <= min(-answer["beta"]))}
-
-    (failure,) = report(SOME_MIL, wrong_if_separable, only=is_small).failure
-    assert (failure["stage"], failure["hint"]) == ("normal", "")
-
-
-def test_a_w_that_is_4_percent_off_is_not_called_a_small_error():
-    """Near 1e6, that is a tiny share of the numbers that w is summed from."""
-
-    def stretched(**p):
-        answer = ports.milkink_by_brute_force(**p)
-        return {"w": 1.04 * answer["w"], "gamma": 1.04 * answer["gamma"]}
-
-    result = report(MIL, stretched, only=lambda case: case.family == "large offsets and M")
-    assert (result.failure[0]["hint"], result.verdict["summary"]) == ("", "12 failed")
-
-
-def test_an_expanded_dual_at_cvxopts_defaults_fails_for_its_precision_alone():
+def test_an_expanded_dual_at_cvxopts_defaults_fails_and_is_not_taken_for_a_wrong_model():
     pytest.importorskip("cvxopt")
-    result = report(SVM, ports.svmplus, options={}, lines=ALL_LINES)
-    assert result.verdict["verdict"] == "FAIL"
-    assert result.verdict["summary"].endswith("seems right, but the precision falls short")
-    assert "make delta a variable" in result.failure[0]["hint"]
+    (failure,) = report(SVM, ports.svmplus, options={}, lines=ALL_LINES).failure
+    assert failure["hint"] == ""
 
 
-@pytest.mark.parametrize(("error", "tol"), [(5e-14, "1e-13"), (5e-8, "1e-07")])
-def test_a_small_error_is_given_its_true_size_and_the_tol_that_passes_it(error, tol):
+@pytest.mark.parametrize(("error", "tol"), [(5e-14, 1e-13), (5e-8, 1e-7)])
+def test_a_small_error_fails_unless_tol_allows_it(error, tol):
     def inexact(**p):
         answer = ports.milkink_by_brute_force(**p)
         return answer | {"gamma": answer["gamma"] * (1 + error)}
 
-    result = report(SOME_MIL, inexact, only=is_small)
-    (failure,) = result.failure
-    assert "the precision falls short" in result.verdict["summary"]
-    assert f"{tol} of the terms that it is summed from" in failure["hint"]
-    assert f"pass --tol {tol}." in failure["hint"]
-    assert "gamma is off by" in failure["detail"]
-    assert not report(SOME_MIL, inexact, only=is_small, tol=float(tol)).failure
+    (failure,) = report(SOME_MIL, inexact, only=is_small).failure
+    assert ("gamma is off by" in failure["detail"], failure["hint"]) == (True, "")
+    assert not report(SOME_MIL, inexact, only=is_small, tol=tol).failure
 
 
-def test_an_early_stop_is_named_and_passes_with_a_looser_tol():
+@pytest.mark.parametrize(("shift", "hint"), [(0.05, ""), (0.2, "the values are off by a constant")])
+def test_an_error_that_an_early_stop_could_give_gets_no_hint_and_passes_a_looser_tol(shift, hint):
     pytest.importorskip("cvxopt")
 
     def early(**p):
-        return {"decision": 1.05 * ports.svmplus(**p)["decision"]}
+        return {"decision": ports.svmplus(**p)["decision"] + shift}
 
-    assert "off by more than 0.05 " in report(SVM, early, only=is_small).failure[0]["hint"]
-    assert report(SVM, early, tol=0.06, only=is_small).verdict["verdict"] == "PASS"
+    (failure,) = report(SOME_SVM, early, only=is_small).failure
+    assert failure["hint"].partition(",")[0] == hint
+    assert report(SOME_SVM, early, tol=0.9, only=is_small).verdict["verdict"] == "PASS"
 
 
 def test_zeros_fail_at_a_tiny_c_and_pass_where_w_is_zero():
@@ -395,7 +432,7 @@ def test_the_svmplus_problems_vary_every_parameter_and_dimension():
 
 
 @pytest.mark.parametrize(
-    ("oracle", "digest"), [(MIL, "ec02f0c24cfc"), (MADE, "02d044fde566"), (HARD, "df7dacd728cc")]
+    ("oracle", "digest"), [(MIL, "ec02f0c24cfc"), (MADE, "fdd3b7096b1d"), (HARD, "df7dacd728cc")]
 )
 def test_the_problems_are_fixed_and_come_smallest_first(oracle, digest):
     """Answers that were computed elsewhere need --problems once this changes."""
