@@ -30,10 +30,13 @@ def scaling(sweeps: list[Row], path: Path) -> None:
 
 def race(rows: list[Row], path: Path) -> None:
     figure = Figure(figsize=(9, 4), layout="constrained")
-    names = dict.fromkeys(row["workload"] for row in rows)
-    for axes, name in zip(figure.subplots(1, len(names)), names, strict=True):
+    series: dict[str, list[Row]] = {}
+    for row in sorted(rows, key=lambda row: row["size"]):
+        name, _, _ = row["workload"].partition(" #")  # a file's problems are numbered
+        series.setdefault(name, []).append(row)
+    for axes, name in zip(figure.subplots(1, len(series), squeeze=False)[0], series, strict=True):
         for side in ("ours", "port"):
-            timed = [row for row in rows if row["workload"] == name and row[side]]
+            timed = [row for row in series[name] if row[side]]
             axes.loglog(
                 [row["size"] for row in timed], [row[side] for row in timed], "o-", label=side
             )

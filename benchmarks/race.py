@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -14,21 +15,32 @@ from numpy.random import RandomState
 import milkink
 from benchmarks.report import Row, blas_threads
 from benchmarks.timing import best_times
-from conformance import check, milkink_cases, port, svmplus_cases, svmplus_judge
+from conformance import check, milkink_cases, milkink_new_bags, port, svmplus_judge, svmplus_theta
 from conformance.oracles import Oracle
 from conformance.problems import Case, Problem
 from conformance.protocol import Record
+from conformance.svmplus_cases import KERNELS
 
 _REPEATS = 3  # of each workload, on both sides; the best time counts
 SIZES = {"milkink": (200, 2000, 20_000), "svmplus": (100, 400, 1600)}  # bags, and points
+_THETA = 2.0  # under --full
+_LINEAR, _RBF = KERNELS.index("linear"), KERNELS.index("rbf")
+_SVMPLUS: list[tuple[str, str, Problem]] = [  # a series, our solver, and how its problems differ
+    ("linear kernels, solver=primal", "primal", {"kernel_x": _LINEAR, "kernel_xstar": _LINEAR}),
+    ("rbf kernels, solver=numpy", "numpy", {}),
+    ("rbf kernels, most beta above 0", "numpy", {"C": 5.0, "gamma_x": 4.0, "gamma_xstar": 1000.0}),
+]
 _THREAD_SETTINGS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS")
 
 
 class _Workload(NamedTuple):
     series: str
-    size: int
     problem: Problem
-    ours: Callable[[], object]
+    solver: str = "auto"  # ours, for SVM+
+
+    @property
+    def size(self) -> int:
+        return len(self.problem["X"])
 
 
 def _fit_milkink(p: Problem) -> milkink.MILKink:
@@ -37,14 +49,24 @@ def _fit_milkink(p: Problem) -> milkink.MILKink:
     return model.fit(milkink_cases.bags(p), p["y"])
 
 
-def _milkink_workloads() -> Iterator[_Workload]:
+def _ours(algorithm: str, workload: _Workload) -> Callable[[], object]:
+    p = workload.problem
+    if algorithm == "milkink":
+        return partial(_fit_milkink, p)
+    model = svmplus_judge.model(p).set_params(solver=workload.solver)
+    return partial(model.fit, p["X"], p["y"], X_star=p["X_star"])
+
+
+def _milkink_workloads(full: bool) -> Iterator[_Workload]:
     for formulation, count in itertools.product((1, 2), SIZES["milkink"]):
         p = milkink_cases.gaussian(RandomState(0), count, largest=19, n=20, M=1e6)
         p["formulation"] = formulation
-        yield _Workload(f"Formulation {formulation}", len(p["X"]), p, partial(_fit_milkink, p))
+        if full:
+            p = milkink_new_bags.with_test_bags(RandomState(0), p)
+        yield _Workload(f"Formulation {formulation}", p)
 
 
-def _svmplus_problem(points: int, kernel: int) -> Problem:
+def _svmplus_problem(points: int) -> Problem:
     """Two Gaussians. X* is the slack with noise, and an idle column."""
     rng = RandomState(0)
     y = rng.permutation(np.where(np.arange(points) < points / 2, 1.0, -1.0))
@@ -54,10 +76,10 @@ def _svmplus_problem(points: int, kernel: int) -> Problem:
     return {
         "C": 0.7,
         "gamma": 2.5,
-        "kernel_x": kernel,
+        "kernel_x": _RBF,
         "degree_x": 2,
         "gamma_x": 0.45,
-        "kernel_xstar": kernel,
+        "kernel_xstar": _RBF,
         "degree_xstar": 3,
         "gamma_xstar": 1.3,
         "features": 3,
@@ -69,13 +91,18 @@ def _svmplus_problem(points: int, kernel: int) -> Problem:
     }
 
 
-def _svmplus_workloads() -> Iterator[_Workload]:
-    for kernel, points in itertools.product(("rbf", "linear"), SIZES["svmplus"]):
-        p = _svmplus_problem(points, svmplus_cases.KERNELS.index(kernel))
-        solver = "primal" if kernel == "linear" else "numpy"  # the fastest
-        model = svmplus_judge.model(p).set_params(solver=solver)
-        fit = partial(model.fit, p["X"], p["y"], X_star=p["X_star"])
-        yield _Workload(f"{kernel} kernels, solver={solver}", points, p, fit)
+def _svmplus_workloads(full: bool) -> Iterator[_Workload]:
+    for (series, solver, changes), points in itertools.product(_SVMPLUS, SIZES["svmplus"]):
+        p = _svmplus_problem(points) | changes
+        yield _Workload(series, svmplus_theta.with_theta(p, _THETA) if full else p, solver)
+
+
+def built_in(algorithm: str, full: bool) -> list[_Workload]:
+    return list(_milkink_workloads(full) if algorithm == "milkink" else _svmplus_workloads(full))
+
+
+def from_file(cases: list[Case]) -> list[_Workload]:
+    return [_Workload(f"{family} #{number}", p) for number, (family, p) in enumerate(cases, 1)]
 
 
 def threads(run: port.Run) -> Row:
@@ -89,10 +116,12 @@ def threads(run: port.Run) -> Row:
     }
 
 
-def _row(workload: _Workload, outcomes: list[str], answers: list[Record]) -> Row:
+def _row(algorithm: str, workload: _Workload, outcomes: list[str], answers: list[Record]) -> Row:
     """The worst outcome of the port's tries counts, and the best time."""
     outcome = min(outcomes, key=["failed", "unanswered", "skipped", "passed"].index)
-    (ours,) = best_times([workload.ours], _REPEATS)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "w = 0")
+        (ours,) = best_times([_ours(algorithm, workload)], _REPEATS)
     theirs = min(answer["seconds"].item() for answer in answers) if outcome == "passed" else None
     return {
         "workload": workload.series,
@@ -104,16 +133,17 @@ def _row(workload: _Workload, outcomes: list[str], answers: list[Record]) -> Row
     }
 
 
-def race(oracle: Oracle, given: port.Port, tol: float) -> tuple[list[Row], Row, check.Report]:
+def race(
+    oracle: Oracle, workloads: list[_Workload], given: port.Port, tol: float
+) -> tuple[list[Row], Row, check.Report]:
     """Return a row for each workload, the threads, and the verdict on the port's answers."""
-    workloads = list(_milkink_workloads() if oracle.name == "milkink" else _svmplus_workloads())
-    workloads.sort(key=lambda w: w.size)
-    cases = [Case(f"{w.series}, {w.size}", w.problem) for w in workloads for _ in range(_REPEATS)]
-    oracle = oracle._replace(required=(*oracle.required, "seconds"), full_adds="")
+    by_size = sorted(workloads, key=lambda w: w.size)  # so that a timeout costs only the largest
+    cases = [Case(f"{w.series}, {w.size}", w.problem) for w in by_size for _ in range(_REPEATS)]
+    oracle = oracle._replace(required=(*oracle.required, "seconds"), unseen="", full_adds="")
     run = port.run(oracle, given, [case.problem for case in cases])
     report = check.judged(oracle, cases, run, tol)
-    rows = []
-    for i, workload in enumerate(workloads):
+    rows = {}
+    for i, w in enumerate(by_size):
         tries = slice(i * _REPEATS, (i + 1) * _REPEATS)
-        rows.append(_row(workload, report.outcomes[tries], run.answers[tries]))
-    return sorted(rows, key=lambda row: row["workload"]), threads(run), report
+        rows[w.series, w.size] = _row(oracle.name, w, report.outcomes[tries], run.answers[tries])
+    return [rows[w.series, w.size] for w in workloads], threads(run), report
