@@ -1,6 +1,7 @@
 """Each file works alone, in somebody else's package, with nothing but NumPy."""
 
 import ast
+import os
 import re
 import shutil
 import subprocess
@@ -43,6 +44,34 @@ def test_a_copy_needs_only_numpy(name, tmp_path):
     command = [sys.executable, "-c", ONLY_NUMPY + USES[name]]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (result.stdout, result.stderr) == ("[0 1] True\n", "")
+
+
+def collected(name, module, folder, before=""):
+    """The tests that pytest finds in the copied test file, beside this text of the module."""
+    (folder / f"{name}.py").write_text(module)
+    shutil.copy(ROOT / "tests" / "theorems" / f"test_{name}.py", folder)
+    script = f"{before}\nimport pytest; pytest.main(['-q', '--collect-only', '-o', 'addopts='])"
+    environment = os.environ | {"PYTEST_ADDOPTS": ""}
+    command = [sys.executable, "-B", "-c", script]
+    run = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    return [line for line in run.stdout.splitlines() if "::" in line]
+
+
+@pytest.mark.parametrize("name", USES)
+def test_a_copy_keeps_its_tests_without_a_version_and_without_hypothesis_core(name, tmp_path):
+    whole = (ROOT / f"{name}.py").read_text()
+    unversioned = re.sub(r"^__version__.*", "", whole, flags=re.M)
+    no_core = "import hypothesis, sys; hypothesis.core = sys.modules['hypothesis.core'] = Other()"
+    other = """
+class Other:
+    from hypothesis import core
+
+    def __getattr__(self, name):
+        return getattr(self.core, name.replace("global_force_seed", "gone"))
+"""
+    expected = collected(name, whole, tmp_path)
+    assert len(expected) > 150
+    assert collected(name, unversioned, tmp_path, other + no_core) == expected
 
 
 def shared_code(name):

@@ -8,8 +8,8 @@ import pytest
 
 import milkink
 import svmplus
-from test_milkink import each_fit
-from test_svmplus import Problem, noisy_points, primal_optimum
+from test_milkink import each_fit, for_all, gaussian_bags, seeds
+from test_svmplus import Problem, noisy_points, primal_optimum, rbf
 
 
 @each_fit
@@ -18,6 +18,14 @@ def test_the_default_m_keeps_the_barycenters_scores_at_least_100_apart(fit, dist
     bags, y = [[[0]], [[distance]]], [0, 1]
     assert fit(bags, y).w == pytest.approx([M * distance])
     assert fit(bags, y, M=1e6).w == pytest.approx([1e6 * distance])
+
+
+@each_fit
+@for_all(0.25, seed=seeds)
+def test_the_unit_of_small_features_does_not_matter_at_the_default_m(fit, seed):
+    bags, y = gaussian_bags(seed)
+    small, smaller = ([bag * unit for bag in bags] for unit in (2.0**-20, 2.0**-40))
+    assert fit(small, y).scores(small) == pytest.approx(fit(smaller, y).scores(smaller))
 
 
 @pytest.mark.parametrize("M", [2.0**-20, 1, 2.0**20])
@@ -116,3 +124,46 @@ def test_a_gram_matrix_may_be_off_by_1e_10_of_its_diagonal(function, spoilt, sca
     function(scale * np.array(spoilt(0.9e-10)), np.eye(2), [-1, 1])
     with pytest.raises(ValueError, match=r"K is not (symmetric|positive semidefinite); .* float64"):
         function(scale * np.array(spoilt(1.1e-10)), np.eye(2), [-1, 1])
+
+
+@pytest.mark.filterwarnings("error:w = 0")
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_w_is_called_zero_only_if_the_typical_row_of_each_class_has_the_same_score(sign):
+    """One binary feature marks the smaller class, and then a single row of it."""
+    y = sign * np.where(np.arange(20) < 6, 1, -1)
+    model = svmplus.SVMPlus(C=10, theta=1, kernel_x="linear", kernel_xstar="linear")
+    assert model.fit(np.c_[np.arange(20) < 6], y, X_star=np.zeros(20)).score([[1]], [sign]) == 1
+    with pytest.warns(UserWarning, match="^w = 0"):
+        model.fit(3.3 * np.eye(20, 1), y, X_star=np.zeros(20))
+    assert model.decision_function([[0], [1]]) == pytest.approx([-sign, sign * (2 / 3.3 - 1)])
+    with pytest.warns(UserWarning, match="^w = 0"):  # the others vary, but far less than it does
+        model.fit(3.3 * np.eye(20, 1) - np.c_[np.arange(20)] / 5000, y, X_star=np.zeros(20))
+    model.fit(3.3 * np.eye(20, 1) - np.c_[np.arange(20)] / 1000, y, X_star=np.zeros(20))
+
+
+def test_a_model_drops_rows_in_proportion_to_the_range_of_its_scores():
+    X, y, X_star = noisy_points(0, n=100, shift=1.5)
+    model = svmplus.SVMPlus(C=1e-3, gamma_x=0.25).fit(X, y, X_star=X_star)
+    (s,) = model.solutions_
+    expected = rbf(X, X, 0.25) @ (s.alpha * y) + s.b
+    assert abs(model.decision_function(X) - expected).max() <= 1e-6 * np.ptp(expected)
+    assert len(model.support_) <= 1.5 * np.count_nonzero(s.alpha > 1e-8) < 100
+
+
+@pytest.mark.parametrize(
+    ("K_star", "alpha", "beta", "C", "gamma", "units"),
+    [
+        # f = (-1, 1) and s = 0 may be 1 and 4 units off. That moves the objectives by 9/2 + 16,
+        # hides a shortfall of 4 in b* that costs 16, and one of 5 in the margin: 36.5 / 0.5 + 10.
+        (np.ones((2, 2)), [0.5, 0.5], [2.5, 0.5], 2, 0.5, 83),
+        # f = (1, -1) may be 1 unit off, s = 0 is exact and the primal is 8.5: 0.5 / 8.5 + 2.
+        (np.zeros((2, 2)), [-0.5, -0.5], [2.5, 2.5], 2, 1, 2.06),
+        # The first f, with s = (3, -3), 3 units off. b* = 3 gives a primal of 0.5 + 9 + 6, and
+        # leaves room in both margins. The objectives move by 19/2 + 6, and mending b* costs 6.
+        (np.eye(2), [0.5, 0.5], [3.5, -2.5], 1, 1, 21.5 / 15.5),
+    ],
+)
+def test_the_estimate_of_rounding_in_worked_cases(K_star, alpha, beta, C, gamma, units):
+    problem = [[1, -1], [-1, 1]], K_star, [-1, 1], alpha, beta
+    *_, line = str(svmplus.certify(*problem, C=C, gamma=gamma, tol=1e-20)).splitlines()
+    assert line.split()[:3] == ["rounding", f"{units * 2**-53:.1e}", "FAILS"]

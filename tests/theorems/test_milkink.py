@@ -26,7 +26,7 @@ from typing import NamedTuple
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, assume, core, example, given, settings
+from hypothesis import HealthCheck, assume, example, given, settings
 from hypothesis import strategies as st
 
 import milkink  # in a package, change this line alone: from yours import milkink
@@ -124,10 +124,11 @@ def for_all(effort=1.0, /, **strategies):
     """Make a property test. It is seeded, unless --hypothesis-seed or a profile says otherwise."""
     has_no_profile = settings.default is settings.get_profile("default")
     is_seeded = has_no_profile or settings.default.derandomize
+    given_seed = getattr(sys.modules.get("hypothesis.core"), "global_force_seed", None)  # private
     examples = 60 if has_no_profile else settings.default.max_examples
     chosen = settings(
         max_examples=round(effort * examples),
-        derandomize=is_seeded and core.global_force_seed is None,
+        derandomize=is_seeded and given_seed is None,
         database=None,
         deadline=None,
         suppress_health_check=[HealthCheck.too_slow],
@@ -193,7 +194,7 @@ def patterns(room, level=0):
 
 # 3. The implementations.
 
-IS_WHOLE = hasattr(milkink, "__version__")  # a head ends before that line
+IS_WHOLE = hasattr(milkink, "MILKink")  # a head has no estimator
 
 
 def each(name, in_the_head, below_the_head):
@@ -457,16 +458,18 @@ class Counted:
 
 @both_formulations
 @pytest.mark.parametrize("size", [64, 512, 2048])
-@pytest.mark.parametrize("leading", ["n k_bar", "n m_bar", "sort"])
-def test_proposition_2_the_operations_are_at_most_a_constant_times_p(formulation, leading, size):
-    """Each term of p leads in turn. The constant of 8 is the same at every size."""
+@pytest.mark.parametrize("leading", ["n k_bar", "n m_bar", "sort", "few large bags"])
+def test_proposition_2_the_operations_are_at_most_8_times_p_or_q(formulation, leading, size):
+    """Each term leads in turn. Formulation 2 has the bound q, with k bags in place of k_bar."""
     n, negative_sizes, positive_sizes = {
         "n k_bar": (32, [4] * (size // 4), [1] * 16),
         "n m_bar": (32, [1] * 16, [4] * (size // 4)),
         "sort": (1, [1] * size, [1] * size),
+        "few large bags": (1, [size] * 4, [1] * 16),
     }[leading]
     k_bar, m_bar, m = sum(negative_sizes), sum(positive_sizes), len(positive_sizes)
-    p = max(n * k_bar, n * m_bar, (m + k_bar) * math.log2(m + k_bar))
+    kinks = m + (k_bar if formulation == 1 else len(negative_sizes))
+    bound = max(n * k_bar, n * m_bar, kinks * math.log2(kinks))
     sizes = np.array(negative_sizes + positive_sizes)
     positive = np.arange(len(sizes)) >= len(negative_sizes)
     values = np.random.default_rng(0).normal(size=(sizes.sum(), 1)).repeat(n, axis=1)
@@ -476,7 +479,7 @@ def test_proposition_2_the_operations_are_at_most_a_constant_times_p(formulation
     w = 1e6 * milkink._b_minus_a(X, sizes, positive)
     solution = milkink._scan(*milkink._kinks(X @ w, sizes, positive, formulation))
     assert not solution.separable  # so that Steps 1 and 2 ran
-    assert p / 2 <= Counted.operations <= 8 * p
+    assert bound / 2 <= Counted.operations <= 8 * bound
 
 
 # 5. From end to end.
@@ -579,14 +582,6 @@ def test_rotation_does_not_matter(formulation, seed):
     Q, _ = np.linalg.qr(np.random.default_rng(seed).normal(size=(3, 3)))
     turned = scores([bag @ Q for bag in bags], y, formulation)
     assert turned == pytest.approx(scores(bags, y, formulation), abs=1e-9)
-
-
-@each_fit
-@for_all(0.25, seed=seeds)
-def test_the_unit_of_small_features_does_not_matter_at_the_default_m(fit, seed):
-    bags, y = gaussian_bags(seed)
-    small, smaller = ([bag * unit for bag in bags] for unit in (2.0**-20, 2.0**-40))
-    assert fit(small, y).scores(small) == pytest.approx(fit(smaller, y).scores(smaller))
 
 
 @for_all(seed=seeds)
@@ -746,11 +741,11 @@ def test_every_form_of_the_bags_gives_normal_5_and_kinks_6_and_7(
 @both_formulations
 @for_all(problem=integer_bags(), data=st.data(), method=methods, coding=codings)
 def test_a_fitted_model_follows_from_w_and_gamma(formulation, problem, data, method, coding):
-    """All is exact, as the features and the normal are integers."""
+    """All is exact, as the features and the normal are integers. A given normal ignores M."""
     bags, y, w = problem
     form = FORMS[data.draw(st.sampled_from(list(FORMS)))]
     normal = data.draw(st.sampled_from([w, lambda bags, y: w]))
-    model = milkink.MILKink(method=method).set_params(formulation=formulation, normal=normal)
+    model = milkink.MILKink(M=3, method=method).set_params(formulation=formulation, normal=normal)
     model.fit(form([np.array(bag, dtype=float) for bag in bags]), coding[y])
     expected = solution_9(*kinks_6_7(bags, y, w, formulation))
     assert (model.coef_.tolist(), model.intercept_) == (w, -expected.gamma)

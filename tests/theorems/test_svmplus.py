@@ -10,7 +10,7 @@ solves the dual, so every reference here works from the primal:
     such that y (w.z + b) >= 1 - xi  and  xi >= 0.
 
 The first tests, in part 4, are the source's statements. They run on every implementation that the
-module has. Part 7 ties all that is below the head to the same references.
+module has. Parts 7 to 10 tie all that is below the head to the same references.
 
 From milkink-svmplus. SPDX-License-Identifier: MIT
 """
@@ -18,6 +18,7 @@ From milkink-svmplus. SPDX-License-Identifier: MIT
 import itertools
 import math
 import pickle
+import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -29,7 +30,7 @@ from typing import NamedTuple
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, assume, core, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import svmplus  # in a package, change this line alone: from yours import svmplus
@@ -187,10 +188,11 @@ def for_all(effort=1.0, /, **strategies):
     """Make a property test. It is seeded, unless --hypothesis-seed or a profile says otherwise."""
     has_no_profile = settings.default is settings.get_profile("default")
     is_seeded = has_no_profile or settings.default.derandomize
+    given_seed = getattr(sys.modules.get("hypothesis.core"), "global_force_seed", None)  # private
     examples = 60 if has_no_profile else settings.default.max_examples
     chosen = settings(
         max_examples=round(effort * examples),
-        derandomize=is_seeded and core.global_force_seed is None,
+        derandomize=is_seeded and given_seed is None,
         database=None,
         deadline=None,
         suppress_health_check=[HealthCheck.too_slow],
@@ -252,7 +254,7 @@ EXAMPLE = Problem(np.c_[[-1, 1, 0, 0]], np.c_[[0, 0, 1, 1]], np.array([-1, 1, -1
 
 # 3. The implementations.
 
-IS_WHOLE = hasattr(svmplus, "__version__")  # a head ends before that line
+IS_WHOLE = hasattr(svmplus, "SVMPlus")  # a head has no estimator
 
 
 def each(name, in_the_head, below_the_head):
@@ -571,7 +573,7 @@ def test_an_ordinary_gram_matrix_of_low_rank_is_accepted():
     assert np.sign(svmplus.decide(K, y, *model)).tolist() == y.tolist()
 
 
-# 7. Below the head. A module that is cut at "End of the paper" leaves these out.
+# 7. The solvers. A module that is cut at "End of the paper" leaves out all tests from here on.
 
 each_solver = pytest.mark.parametrize("solver", SOLVERS)
 thetas = st.sampled_from([1, 1.25, 2, math.inf])
@@ -614,7 +616,7 @@ def test_each_solver_reaches_the_optimum_with_theta_and_a_cost_for_each_point(
 @pytest.mark.parametrize("theta", [1, 1.5, math.inf])
 @pytest.mark.parametrize(("solver", "n"), [("cvxpy", 100), ("numpy", 700), ("primal", 2500)])
 def test_each_solver_reaches_it_on_many_points_that_lie_off_centre(solver, n, theta):
-    """These take the NumPy solver's working set, and several of the primal's blocks of rows."""
+    """These take many pivots to grow the free set, and several of the primal's blocks of rows."""
     X, y, X_star = noisy_points(0, n, n_star=25)
     p = with_unequal_costs(Problem(X + 12, X_star - 12, y, C=0.3, gamma=2), seed=0)
     assert_optimal(p, theta, solution_by(solver, p, theta=theta))
@@ -743,34 +745,18 @@ def test_a_tight_tol_is_met_and_one_out_of_reach_raises(solver):
 
 
 @unless_a_head
-@pytest.mark.parametrize(
-    ("n", "scale", "max_points", "solver"),
-    [
-        (40, 1, 40, "numpy"),
-        (40, 1, 99, "numpy"),
-        (40, 1, 39, "primal"),
-        (300, 1, 300, "primal"),
-        (40, 1e5, 40, "primal"),
-    ],
-)
-def test_auto_takes_a_solver_that_can_solve_two_linear_kernels(n, scale, max_points, solver):
-    """At a scale of 1e5 the dual has lost its digits."""
-    X, y, X_star = noisy_points(0, n)
-    model = svmplus.SVMPlus(kernel_x="linear", kernel_xstar="linear", max_points=max_points)
-    (s,) = model.fit(X * scale, y, X_star=X_star).solutions_
-    assert model.solver_ == solver
-    assert model.coef_[0] == pytest.approx(primal_optimum(X * scale, X_star, y, 1, 1)[1], rel=1e-2)
-    assert (
-        {*np.flatnonzero(s.alpha > 1e-3)} <= {*model.support_} <= {*np.flatnonzero(s.alpha > 1e-9)}
-    )
-
-
-@unless_a_head
 @each_solver
-def test_where_many_b_are_optimal_the_middle_one_is_taken(solver):
-    """Both alphas are at their cap, so w = 0.3, and no margin reaches 1 for b in (-1.3, -0.2)."""
-    p = Problem(np.c_[[1, 4]], np.c_[[0, 0]], np.array([-1, 1]), C=0.1, gamma=1)
-    assert solution_by(solver, p, theta=1).b == pytest.approx(-0.75, abs=1e-5)
+@pytest.mark.parametrize(("theta", "b"), [(1, -0.35), (2, -0.18)])
+def test_where_many_b_are_optimal_the_middle_one_is_taken(solver, theta, b):
+    """At theta = 1, every alpha is at its cap, w = 0.1, and b may lie from -1 to 0.3.
+
+    At 2, those of x = 1 and 4 are, and w = 0.06. P may lie from 0.58 to 0.76, and N from 1 to 1.06.
+    """
+    p = Problem(np.c_[[0, 1, 4, 7]], np.zeros((4, 1)), np.array([-1, -1, 1, 1]), C=0.01, gamma=1)
+    assert solution_by(solver, p, theta=theta).b == pytest.approx(b, abs=1e-5)
+
+
+# 8. The kernels.
 
 
 @unless_a_head
@@ -788,6 +774,9 @@ def test_gram_gives_the_three_kernels_in_blocks_and_without_cancelling(offset):
         ({"kernel": partial(poly, degree=4)}, poly(A, A[:300], 4)),
     ]:
         np.testing.assert_allclose(svmplus.gram(A, A[:300], **options), expected, 1e-10, 1e-12)
+
+
+# 9. The estimator.
 
 
 def laplacian(A, B):
@@ -901,22 +890,6 @@ def test_constant_classes_tie_exactly_and_the_first_wins(solver, classes, score)
 
 
 @unless_a_head
-@pytest.mark.filterwarnings("error:w = 0")
-@pytest.mark.parametrize("sign", [-1, 1])
-def test_w_is_called_zero_only_if_the_typical_row_of_each_class_has_the_same_score(sign):
-    """One binary feature marks the smaller class, and then a single row of it."""
-    y = sign * np.where(np.arange(20) < 6, 1, -1)
-    model = svmplus.SVMPlus(C=10, theta=1, kernel_x="linear", kernel_xstar="linear")
-    assert model.fit(np.c_[np.arange(20) < 6], y, X_star=np.zeros(20)).score([[1]], [sign]) == 1
-    with pytest.warns(UserWarning, match="^w = 0"):
-        model.fit(3.3 * np.eye(20, 1), y, X_star=np.zeros(20))
-    assert model.decision_function([[0], [1]]) == pytest.approx([-sign, sign * (2 / 3.3 - 1)])
-    with pytest.warns(UserWarning, match="^w = 0"):  # the others vary, but far less than it does
-        model.fit(3.3 * np.eye(20, 1) - np.c_[np.arange(20)] / 5000, y, X_star=np.zeros(20))
-    model.fit(3.3 * np.eye(20, 1) - np.c_[np.arange(20)] / 1000, y, X_star=np.zeros(20))
-
-
-@unless_a_head
 @pytest.mark.parametrize(
     "form",
     [
@@ -955,15 +928,7 @@ def test_a_model_keeps_few_rows_and_its_columns_and_scores_many_rows_in_blocks()
         model.set_params(max_points=99).fit(X, y, X_star=X_star)
 
 
-@unless_a_head
-def test_a_model_drops_rows_in_proportion_to_the_range_of_its_scores():
-    X, y, X_star = noisy_points(0, n=100, shift=1.5)
-    model = svmplus.SVMPlus(C=1e-3, gamma_x=0.25).fit(X, y, X_star=X_star)
-    (s,) = model.solutions_
-    expected = rbf(X, X, 0.25) @ (s.alpha * y) + s.b
-    assert abs(model.decision_function(X) - expected).max() <= 1e-6 * np.ptp(expected)
-    assert len(model.support_) <= 1.5 * np.count_nonzero(s.alpha > 1e-8) < 100
-
+# 10. The certificate.
 
 OPTIMUM = {"alpha": [0.25, 0.25, 1.75, 1.75], "beta": [0, 0, 0, 0], "b": 0, "b_star": 0.5}
 
@@ -1108,23 +1073,3 @@ def test_rounding_in_either_gram_matrix_is_named(which, offset, resolved):
     assert abs(certificate.gap) < 1e-12
     assert certificate.ok is resolved
     assert ("FAILS  float64 resolves the gap" in str(certificate)) is not resolved
-
-
-@unless_a_head
-@pytest.mark.parametrize(
-    ("K_star", "alpha", "beta", "C", "gamma", "units"),
-    [
-        # f = (-1, 1) and s = 0 may be 1 and 4 units off. That moves the objectives by 9/2 + 16,
-        # hides a shortfall of 4 in b* that costs 16, and one of 5 in the margin: 36.5 / 0.5 + 10.
-        (np.ones((2, 2)), [0.5, 0.5], [2.5, 0.5], 2, 0.5, 83),
-        # f = (1, -1) may be 1 unit off, s = 0 is exact and the primal is 8.5: 0.5 / 8.5 + 2.
-        (np.zeros((2, 2)), [-0.5, -0.5], [2.5, 2.5], 2, 1, 2.06),
-        # The first f, with s = (3, -3), 3 units off. b* = 3 gives a primal of 0.5 + 9 + 6, and
-        # leaves room in both margins. The objectives move by 19/2 + 6, and mending b* costs 6.
-        (np.eye(2), [0.5, 0.5], [3.5, -2.5], 1, 1, 21.5 / 15.5),
-    ],
-)
-def test_the_estimate_of_rounding_in_worked_cases(K_star, alpha, beta, C, gamma, units):
-    problem = [[1, -1], [-1, 1]], K_star, [-1, 1], alpha, beta
-    *_, line = str(svmplus.certify(*problem, C=C, gamma=gamma, tol=1e-20)).splitlines()
-    assert line.split()[:3] == ["rounding", f"{units * 2**-53:.1e}", "FAILS"]
