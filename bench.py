@@ -102,6 +102,13 @@ def _sweeps(scale: float) -> Iterator[Row]:
 
 _Results = dict[str, list[Row]]  # each table, by its name in JSON
 _MIL_SETS = ("musk1", "musk2", "elephant")
+_OTHER_MIL_SETS = (  # which the paper does not use
+    "birds_brown_creeper",
+    "corel_dogs",
+    "protein",
+    "ucsb_breast_cancer",
+    "web_recommendation_1",
+)
 _MIL_TITLE = "MIL-kink: tenfold cross-validation"
 _SVM_TITLE = "SVM+ and an ordinary SVM: test accuracy (%) with its standard error"
 
@@ -137,6 +144,9 @@ def _accuracy(args: argparse.Namespace) -> _Results:
     sets = [datasets.mil_set(name) for name in _MIL_SETS] + given
     rows = milkink_accuracy.cross_validation(sets, tune=True)
     results = {"milkink_accuracy": show(_MIL_TITLE, rows)}
+    sets = [datasets.mil_set(name) for name in _OTHER_MIL_SETS]
+    rows = milkink_accuracy.cross_validation(sets, tune=True)
+    results["milkink_other_sets"] = show(f"{_MIL_TITLE}, on sets beyond the paper's", rows)
     title = "SVM+ on Nystroem features of many points: test accuracy (%)"
     results["svmplus_many_points"] = show(title, svmplus_many_points.accuracies())
     title = "SVM+: share (%) of the (C, gamma) grid that is certified, by kernel on X"
@@ -217,12 +227,17 @@ def _check(args: argparse.Namespace) -> _Results:
 
 
 def _race(args: argparse.Namespace) -> _Results:
-    from benchmarks.race import race
-    from conformance import oracles, port
+    from benchmarks import race
+    from conformance import own_problems, port
 
-    oracle = oracles.ORACLES[args.algorithm]
+    oracle = _oracle(args)
     given = port.Port(args.port, args.function, args.timeout)
-    rows, threads, report = race(oracle, given, oracle.tol if args.tol is None else args.tol)
+    if args.problems:
+        workloads = race.from_file(own_problems.read(oracle, args.problems))
+    else:
+        workloads = race.built_in(oracle.name, args.full)
+    tol = oracle.tol if args.tol is None else args.tol
+    rows, threads, report = race.race(oracle, workloads, given, tol)
     show(f"{oracle.name}: seconds for a fit", rows)
     print("Threads:", "; ".join(f"{key}: {value}" for key, value in threads.items()))
     print(f"\n{report.findings()}")
@@ -307,13 +322,14 @@ def _parser() -> _Parser:
         add("--tol", type=_share, help="the relative error allowed (milkink: 0; svmplus: 0.01)")
         add("--timeout", type=_seconds, default=timeout, help=f"for the port's run ({timeout} s)")
     commands["check"].add_argument("--no-skips", action="store_true", help="fail a port that skips")
-    for name in ("cases", "check"):
+    for name in ("cases", *_WITH_A_PORT):
         full = "add test bags (milkink) or theta (svmplus) to each problem"
         commands[name].add_argument("--full", action="store_true", help=full)
         add = commands[name].add_mutually_exclusive_group().add_argument
-        add("--seed", type=_seed, metavar="N", help="draw other random problems (0)")
-        add("--hard", action="store_true", help="use the problems that a right port may fail")
-        if name == "check":
+        if name != "race":
+            add("--seed", type=_seed, metavar="N", help="draw other random problems (0)")
+            add("--hard", action="store_true", help="use the problems that a right port may fail")
+        if name != "cases":
             add("--problems", type=Path, metavar="FILE", help="use these problems")
     reporting = [commands[name] for name in ("accuracy", "scaling", "speed", *_WITH_A_PORT)]
     for parser in (tour, *reporting):

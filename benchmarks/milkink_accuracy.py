@@ -109,6 +109,7 @@ def cross_validation(sets: list[DataSet], tune: bool) -> Iterator[Row]:
     """The paper's experiment. A set's two rows share the figures of the other models."""
     for data in sets:
         folds = list(data.folds())
+        positives = float(np.mean(data.y > 0))
         others = _baseline_figures(folds) | (_tuned_figures(folds) if tune else {})
         for formulation in (1, 2):
             correct = 0
@@ -129,5 +130,6 @@ def cross_validation(sets: list[DataSet], tune: bool) -> Iterator[Row]:
                 "testing %": round(100 * correct / len(data.y), 1),
                 "AUC": _auc(folds, scores),
                 "ms a fit": round(1000 * float(np.median(seconds)), 2),
+                "majority %": round(100 * max(positives, 1 - positives), 1),
                 **others,
             }

@@ -46,6 +46,13 @@ def test_reference_counts_are_reproduced_without_a_warning(name, bags, correct):
     assert [(row["bags"], row["correct"]) for row in rows] == [(bags, c) for c in correct]
 
 
+def test_a_set_on_which_milkink_loses_shows_its_majority_class():
+    """100 of Corel's 2,000 images show dogs."""
+    row, _ = milkink_accuracy.cross_validation([datasets.mil_set("corel_dogs")], tune=False)
+    assert (row["bags"], row["majority %"]) == (2000, 95)
+    assert row["testing %"] < row["majority %"]
+
+
 def test_default_svmplus_is_silent_on_the_benchmark_tasks():
     tasks = svmplus_tasks.tasks()
     assert sum(task.real for task in tasks) >= 6
@@ -202,16 +209,19 @@ def test_speed_runs_at_small_sizes_and_judges_made_up_times(monkeypatch):
     assert "bytes an instance, a file per bag" in verdicts
 
 
-def test_the_dual_race_runs_at_small_sizes_and_judges_made_up_times():
+def test_the_dual_race_runs_at_small_sizes_and_judges_made_up_times(monkeypatch):
+    monkeypatch.setattr(svmplus_dual_speed, "_TIMED_POINTS", 40)
     rows = [*svmplus_dual_speed.races((40,)), *svmplus_dual_speed.large(40, 40)]
     for row in rows:
         assert max(value for key, value in row.items() if key.endswith("gap")) < 1e-3
-    assert {"default fit", "numpy", "tol=1e-3", "cvxpy", "cvxopt", "cvxopt gap"} < rows[0].keys()
-    rows = [{"points": 1200, "numpy": 4, "default fit": 0.5, "cvxopt": 2}]
+    assert {"default fit", "numpy", "cvxpy", "cvxopt", "cvxopt gap"} < rows[0].keys()
+    assert [row["theta"] for row in rows[:12]] == ["inf"] * 6 + ["2"] * 6
+    row = {"points": 1200, "theta": "2", "numpy": 4, "default fit": 0.5, "cvxopt": 2}
+    rows = [row | {"points": 100}, row | {"cvxopt": 0.5}, row | {"cvxopt": 8}]
     limits = [(row["value"], row["verdict"]) for row in svmplus_dual_speed.limits(rows)]
-    assert limits == [(0.5, "MISSED"), (2, "MISSED"), (4, "ok")]
-    (summary,) = svmplus_dual_speed.ratios([*rows, rows[0] | {"cvxopt": 8}])
-    assert list(summary.values()) == [1200, 1, 0.5, 8, 4]
+    assert limits == [(4, "ok"), (4, "MISSED"), (1, "MISSED")]
+    _, summary = svmplus_dual_speed.ratios(rows)
+    assert list(summary.values()) == [1200, "2", 0.5, 0.12, 4, 1]
 
 
 def test_the_linear_race_runs_at_small_sizes_and_judges_made_up_times():
