@@ -247,6 +247,12 @@ def test_score_counts_a_class_that_fit_did_not_see_as_wrong(in_fit, in_score, sh
     assert model.score(X[: len(in_score)], in_score) == share
 
 
+def test_score_accepts_the_fractional_classes_of_a_pickle_from_before_0_5_0():
+    model = fit(y=np.arange(20) % 3, C=100, gamma_x=10)
+    model.classes_ = model.classes_ / 2
+    assert model.score(X, np.arange(20) % 3 / 2) == 1
+
+
 @pytest.mark.parametrize("settings", [{}, PRIMAL])
 def test_a_gamma_that_overflows_gets_its_remedy(settings):
     with pytest.raises(ConvergenceError, match=r"at C=1 and gamma=1e-310\. .* a larger gamma"):
