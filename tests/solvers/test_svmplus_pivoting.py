@@ -21,10 +21,6 @@ def no_interior_point(monkeypatch):
     monkeypatch.setattr(svmplus, "_restricted", lambda *_: pytest.fail("pivoting handed over"))
 
 
-def first_rows(count, name):
-    return [A[:count] for A in gen.real_task(name)]
-
-
 def scaled_rbf(A):
     return rbf(A, A, 1 / (A.shape[1] * A.var()))
 
@@ -50,7 +46,7 @@ def test_pivoting_alone_certifies_ordinary_problems_in_few_steps(count, typical,
     for name, C, gamma in itertools.product(TASKS, [0.1, 1, 10], [0.1, 1, 10]):
         model = SVMPlus(C=C, gamma=gamma, theta=theta)
         weights = 1 + np.arange(count) % 3 * (C == 1)
-        steps.append(len(pivots(model, *first_rows(count, name), sample_weight=weights)))
+        steps.append(len(pivots(model, *gen.first_rows(count, name), sample_weight=weights)))
         assert abs(model.solutions_[0].certificate.gap) < 1e-10
     assert np.median(steps) <= typical
     assert max(steps) <= 45
@@ -60,7 +56,7 @@ def test_pivoting_alone_certifies_ordinary_problems_in_few_steps(count, typical,
 @pytest.mark.parametrize(("C", "gamma"), [(1, 1), (10, 0.1), (0.1, 10)])
 @pytest.mark.parametrize("name", TASKS)
 def test_default_scores_are_exact_and_alpha_is_0_off_the_support(name, C, gamma):
-    X, y, X_star = first_rows(80, name)
+    X, y, X_star = gen.first_rows(80, name)
     model = SVMPlus(C=C, gamma=gamma, keep_slack=True).fit(X, y, X_star=X_star)
     truth = ref.true_scores(features(scaled_rbf(X)), features(scaled_rbf(X_star)), y, C, gamma)
     assert model.decision_function(X) == pytest.approx(truth, abs=1e-7, rel=0)
@@ -72,7 +68,7 @@ def test_default_scores_are_exact_and_alpha_is_0_off_the_support(name, C, gamma)
 
 @pytest.mark.usefixtures("no_interior_point")
 def test_the_answer_of_pivoting_does_not_depend_on_tol():
-    X, y, X_star = first_rows(100, "digits")
+    X, y, X_star = gen.first_rows(100, "digits")
     tight, loose = (SVMPlus(tol=tol).fit(X, y, X_star=X_star) for tol in (1e-11, 0.1))
     assert tight.solutions_[0].alpha.tolist() == loose.solutions_[0].alpha.tolist()
 
@@ -80,16 +76,16 @@ def test_the_answer_of_pivoting_does_not_depend_on_tol():
 @pytest.mark.usefixtures("no_interior_point")
 @pytest.mark.parametrize("theta", [2, np.inf])
 def test_on_many_points_the_free_set_grows_slowly_and_stays_small(theta):
-    sizes = pivots(SVMPlus(theta=theta), *first_rows(1200, "digits"))
+    sizes = pivots(SVMPlus(theta=theta), *gen.first_rows(1200, "digits"))
     assert sizes[0] <= 210
-    assert 250 < max(sizes) < 0.4 * 2400  # so that Cholesky's strips are used too
+    assert 300 < max(sizes) < 0.4 * 2400  # so that Cholesky's strips are used too
     assert len(sizes) <= 30
 
 
 @pytest.mark.usefixtures("no_interior_point")
 @pytest.mark.parametrize("C", [1e-3, 1])
 def test_at_theta_1_only_alphas_are_pivoted_and_x_star_changes_nothing(C):
-    X, y, X_star = first_rows(400, "digits")
+    X, y, X_star = gen.first_rows(400, "digits")
     model = SVMPlus(C=C, theta=1, kernel_xstar="poly")
     sizes = pivots(model, X, y, X_star)
     assert np.ptp(model.decision_function(X) - ordinary_svm(features(scaled_rbf(X)), y, C)) < 1e-5
@@ -144,7 +140,7 @@ def test_nearly_linear_programs_are_solved_and_some_are_handed_over():
 @pytest.mark.usefixtures("no_interior_point")
 def test_alphas_far_below_c_keep_their_digits():
     """Raw pixels under a cubic kernel are separable, with alphas near 1e-9."""
-    X, y, X_star = (A[:200] for A in gen.real_task("digits", standardised=False))
+    X, y, X_star = gen.first_rows(200, "digits", standardised=False)
     model = SVMPlus(kernel_x="poly", theta=1, gamma=100).fit(X, y, X_star=X_star)
     assert model.solutions_[0].alpha.max() < 1e-7
     assert (y * model.decision_function(X)).min() == pytest.approx(1, abs=1e-6)

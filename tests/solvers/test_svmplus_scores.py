@@ -18,10 +18,6 @@ LINEAR = {"kernel_x": "linear", "kernel_xstar": "linear"}
 each_solver = pytest.mark.parametrize("solver", ["auto", "cvxpy", "numpy", "primal"])
 
 
-def first_rows(count, name, standardised=True):
-    return [A[:count] for A in gen.real_task(name, standardised)]
-
-
 def explicit(A, kernel):
     width = 1 / (A.shape[1] * A.var())
     return A - A.mean(axis=0) if kernel == "linear" else features(rbf(A, A, width))
@@ -46,7 +42,7 @@ def test_no_model_is_off_and_no_ordinary_one_is_refused(name):
     seen = Counter()
     for C, gamma in itertools.product([1e-6, 1e-4, 1e-2, 1, 100], [1e-3, 0.1, 1, 100]):
         standardised = rng.random() < 0.7
-        data = first_rows(50, name, standardised)
+        data = gen.first_rows(50, name, standardised)
         kernels = dict(zip(LINEAR, rng.choice(["linear", "rbf"], 2), strict=True))
         truth = true_scores(*data, **kernels, C=C, gamma=gamma)
         if truth is None:
@@ -89,7 +85,7 @@ def test_train_is_right_and_silent_where_clarabel_stops_short(standardised, coun
 
 
 def test_a_gram_matrix_of_12_digits_suits_train_and_solve_alike():
-    X, y, X_star = first_rows(60, "breast_cancer")
+    X, y, X_star = gen.first_rows(60, "breast_cancer")
     exact = X @ X.T, rbf(X_star, X_star, 0.05)
     K, K_star = (np.char.mod("%.12g", G).astype(float) for G in exact)
     truth = ref.true_scores(X, features(exact[1]), y, C=1, gamma=1)
@@ -100,7 +96,7 @@ def test_a_gram_matrix_of_12_digits_suits_train_and_solve_alike():
 
 @pytest.mark.parametrize("function", [svmplus.train, svmplus.solve])
 def test_a_gram_matrix_of_4_digits_is_refused_with_a_repair_that_works(function):
-    X, y, _ = first_rows(60, "breast_cancer")
+    X, y, _ = gen.first_rows(60, "breast_cancer")
     K = (X @ X.T).round(4)
     with pytest.raises(ValueError, match="clip the negative eigenvalues"):
         function(K, np.eye(60), y)
@@ -112,7 +108,7 @@ def test_a_gram_matrix_of_4_digits_is_refused_with_a_repair_that_works(function)
 @pytest.mark.parametrize("solver", ["auto", "numpy"])
 def test_a_w_that_is_a_tiny_part_of_the_objective_is_resolved(solver, tol):
     """By strong convexity, such a gap puts w within 1% of the optimum."""
-    X, y, X_star = first_rows(80, "digits")
+    X, y, X_star = gen.first_rows(80, "digits")
     K, K_star = X @ X.T, rbf(X_star, X_star, 1 / (32 * X_star.var()))
     s = svmplus.solve(K, K_star, y, C=1e-4, gamma=100, solver=solver, tol=tol)
     primal, dual, surplus, xi = objectives(K, K_star, y, s.alpha, s.beta, s.b, s.b_star, 1e-4, 100)
@@ -122,7 +118,7 @@ def test_a_w_that_is_a_tiny_part_of_the_objective_is_resolved(solver, tol):
 
 
 def test_the_primal_does_not_stop_before_rare_features_have_their_weights():
-    X, y, X_star = first_rows(150, "digits")
+    X, y, X_star = gen.first_rows(150, "digits")
     model = SVMPlus(C=100, gamma=10, **LINEAR, solver="primal").fit(X, y, X_star=X_star)
     truth = true_scores(X, y, X_star, **LINEAR, C=100, gamma=10)
     assert abs(model.decision_function(X) - truth).max() < 1e-3 * np.ptp(truth)
@@ -130,7 +126,7 @@ def test_the_primal_does_not_stop_before_rare_features_have_their_weights():
 
 @each_solver
 def test_a_few_rows_keep_their_scores_where_the_rest_is_noise(solver):
-    X, y, X_star = first_rows(260, "digits", standardised=False)
+    X, y, X_star = gen.first_rows(260, "digits", standardised=False)
     with pytest.warns(UserWarning, match="^w = 0"):
         scores = scores_by(solver, X, y, X_star, **LINEAR)
     assert np.median(abs(scores)) < 1e-6 < 0.1 < np.ptp(scores)
@@ -151,7 +147,7 @@ def test_a_sound_model_at_a_small_c_is_silent(C):
 
 
 def test_a_sound_model_is_silent_where_rounding_limits_the_gap():
-    data = first_rows(80, "wine", standardised=False)
+    data = gen.first_rows(80, "wine", standardised=False)
     settings = LINEAR | {"C": 1000, "gamma": 1000}
     truth = true_scores(*data, **settings)
     assert abs(scores_by("auto", *data, **settings) - truth).max() < 1e-3 * np.ptp(truth)
@@ -166,7 +162,7 @@ def diabetes(count):
 def small_model(name):
     """Data and settings that give scores far below the margin of 1."""
     if name == "diabetes":
-        return first_rows(300, name), {"C": 0.1, "gamma": 100}
+        return gen.first_rows(300, name), {"C": 0.1, "gamma": 100}
     A, target = pytest.importorskip("sklearn.datasets").load_wine(return_X_y=True)
     rows = np.random.default_rng(0).permutation(len(A))[:124]
     return (A[rows, :6], np.where(target[rows] == 1, 1, -1), A[rows, 6:]), {"C": 1, "gamma": 1}
@@ -199,7 +195,7 @@ def test_scores_are_rounded_to_4_decimals_only_if_they_span_at_most_1000_gaps(
 
 
 def test_a_resolved_model_is_not_rounded():
-    X, y, X_star = first_rows(100, "breast_cancer")
+    X, y, X_star = gen.first_rows(100, "breast_cancer")
     scores = SVMPlus(C=1e-8).fit(X, y, X_star=X_star).decision_function(X)
     assert (scores != scores.round(12)).all()
 
@@ -261,7 +257,7 @@ def test_among_many_classes_only_the_constant_ones_are_rounded():
 def test_every_model_predicts_the_same_from_reversed_rows(name):
     for standardised, kernel, theta in itertools.product([0, 1], ["linear", "rbf"], [np.inf, 2, 1]):
         everything, *_ = gen.real_task(name, standardised)
-        X, y, X_star = first_rows(120, name, standardised)
+        X, y, X_star = gen.first_rows(120, name, standardised)
         model = SVMPlus(kernel_x=kernel, kernel_xstar=kernel, theta=theta)
         forwards = model.fit(X, y, X_star=X_star).predict(everything)
         backwards = model.fit(X[::-1], y[::-1], X_star=X_star[::-1]).predict(everything)

@@ -33,6 +33,10 @@ def real_task(name, standardised=True):
     return A[rows, :columns], np.where(positive, 1.0, -1.0)[rows], A[rows, columns:]
 
 
+def first_rows(count, name, standardised=True):
+    return [A[:count] for A in real_task(name, standardised)]
+
+
 def cancer():
     return real_task("breast_cancer")
 
