@@ -104,7 +104,8 @@ def _explained(oracle: Oracle, results: list[_Result], tol: float) -> str:
 def _hint(oracle: Oracle, results: list[_Result], tol: float) -> str:
     """A fault in an optional line must not hide what the required lines show."""
     hint = _explained(oracle, results, tol)
-    if hint or not any(result.fault for result in results):
+    says_more = any(r.fault and r.answer.keys() & oracle.optional for r in results)
+    if hint or not says_more:
         return hint
     required_alone = []
     for result in results:

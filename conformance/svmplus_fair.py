@@ -36,8 +36,7 @@ def variance(K: Array) -> float:
 
 
 def _is_spread(s: _Solved) -> bool:
-    f = s.K @ (s.ours.solution.alpha * s.p["y"])
-    return bool(f.std() > _LEAST_SPREAD)
+    return bool(s.ours.scores.std() > _LEAST_SPREAD)
 
 
 def _is_quick(s: _Solved) -> bool:

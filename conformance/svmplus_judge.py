@@ -31,6 +31,7 @@ _WORST = 1e300  # the error of an answer that has no usable decision values
 
 class Reference(NamedTuple):
     decision: Array
+    scores: Array  # the same at the training rows
     unit: float  # 1, which is the margin, or the size of the decision values if that is less
     solution: svmplus.Solution
     leeway: Leeway
@@ -92,7 +93,7 @@ def _reference(pickled: bytes) -> Reference:
         size = max(size, solution.alpha.sum())
     allowance = _AS_GOOD * solution.certificate.primal / p["C"]
     biases = leeway(p["y"], scores, fitted.slack(p["X_star"]), _theta(p), allowance)
-    return Reference(decision, float(min(1, size)), solution, biases)
+    return Reference(decision, scores, float(min(1, size)), solution, biases)
 
 
 def reference(p: Problem) -> Reference:
@@ -210,10 +211,9 @@ def _wrong_part(p: Problem, a: Record, tol: float) -> str:
     ours = reference(p)
     K = gram(p, "x", np.vstack([p["X_test"], p["X"]]), p["X"])
     f = K @ (a["alpha"] * p["y"])
-    expected = K @ (ours.solution.alpha * p["y"])
-    expected += ours.decision[0] - expected[0]  # our b
+    expected = np.append(ours.decision, ours.scores)
     b = np.median(expected - f)
-    if differs("", "", expected, f + b, tol * ours.scale(expected)):
+    if not (abs(f + b - expected) <= tol * ours.scale(expected)).all():
         return "its alpha is wrong: no b gives the right values with it"
     if _not_its_own_decisions(p, a, tol):
         return "its alpha is right, but the decision values are not K (alpha y) + b"
