@@ -147,12 +147,16 @@ def ratios(rows: list[Row]) -> Iterator[Row]:
 
 
 def limits(rows: list[Row]) -> Iterator[Row]:
-    """The geometric mean over both thetas at each size, and the worst regime at the last."""
-    for points, group in itertools.groupby(rows, itemgetter("points")):
-        gains = [row["cvxopt"] / row["default fit"] for row in group]
-        name = f"CVXOPT / default fit, {points} points"
-        yield figure(name, statistics.geometric_mean(gains), ">=", _LEAST_GAINS[points])
-    yield figure(f"{name}, worst", min(gains), ">=", 2)
+    """The geometric mean over both thetas at each size, and the worst regime at the largest."""
+    gains: dict[int, list[float]] = {}
+    for row in rows:
+        gains.setdefault(row["points"], []).append(row["cvxopt"] / row["default fit"])
+    name = "CVXOPT / default fit"
+    for points, of_this_size in gains.items():
+        typical = statistics.geometric_mean(of_this_size)
+        yield figure(f"{name}, {points} points", typical, ">=", _LEAST_GAINS[points])
+    most = max(gains)
+    yield figure(f"{name}, {most} points, worst", min(gains[most]), ">=", 2)
 
 
 def _large(points: int, regime: _Regime) -> Row:
