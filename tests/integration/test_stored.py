@@ -144,10 +144,10 @@ def test_svmplus_of_the_fourth_format(name, solver):
     assert list(getattr(model, "feature_names_in_", [])) == list("pqr") * (name == "named columns")
 
 
-@pytest.mark.parametrize("name", ["models-fa631a6", "models-f9e0db5", "models-6b807f7"])
-def test_the_requests_of_the_fourth_to_sixth_formats(name):
+@pytest.mark.parametrize("commit", ["fa631a6", "f9e0db5", "6b807f7", "f36afb1"])
+def test_the_requests_of_the_fourth_to_seventh_formats(commit):
     base = pytest.importorskip("sklearn.base")
-    model = load(name)["svmplus"]["requests"]["model"]
+    model = load(f"models-{commit}")["svmplus"]["requests"]["model"]
     routing = base.clone(model).get_metadata_routing()
     assert routing.fit.requests == {"X_star": "biopsy", "sample_weight": False}
     assert routing.score.requests == {"sample_weight": None}
@@ -200,10 +200,20 @@ def test_svmplus_of_the_sixth_format(name):
     as_it_was(stored, stored["svmplus"][name], keep_slack=name == "kept slack")
 
 
-def test_milkink_and_bags_of_the_sixth_format():
-    """The index of these bags came from their ids, as X had the index 0, 1, 2, ..."""
+@pytest.mark.parametrize(
+    "name", ["named columns", "kept slack", "primal", "constant", "rare feature", "mixed decimals"]
+)
+def test_svmplus_of_the_seventh_format(name):
+    """The last three warned "w = 0". They keep 4 decimals, 12, and either one by class."""
+    stored = pickle.loads(pickle.dumps(load("models-f36afb1")))
+    as_it_was(stored, stored["svmplus"][name], keep_slack=name == "kept slack")
+
+
+@pytest.mark.parametrize("commit", ["6b807f7", "f36afb1"])
+def test_milkink_and_bags_of_the_sixth_and_seventh_formats(commit):
+    """The index of these bags came from their ids in the sixth, and from X in the seventh."""
     pd = pytest.importorskip("pandas")
-    stored = load("models-6b807f7")
+    stored = load(f"models-{commit}")
     model, bags, decision = stored["milkink"].values()
     np.testing.assert_allclose(model.decision_function(bags), decision)
     assert bags.labels(pd.Series(stored["y"], range(100, 124))).tolist() == [0, 1] * 4
