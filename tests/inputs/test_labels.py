@@ -121,8 +121,8 @@ BESIDE_ANOTHER = [
     (lambda A, y: Bags(A, IDS).labels(y), "row_labels", Y),
     (lambda A, y: Bags(X, A["x0"]).labels(y), "row_labels", Y),
     (lambda A, y: Bags(A, IDS)[::-1].labels(y), "row_labels", Y),
-    (lambda A, y: fit(y=y, X_star=A), "y", Y),
-    (lambda A, y: fit(A, y, X_star=A), "y", Y),
+    (lambda A, X_star: fit(y=labelled(Y, A.index), X_star=X_star), "X_star", X_STAR),
+    (lambda A, weights: fit(X_star=A, sample_weight=weights), "sample_weight", IDS + 1),
     (lambda A, y: solve(A @ A.T, EYE, y), "y", Y),
     (lambda A, beta: certify(EYE, EYE, Y, A["x0"], beta), "beta", IDS),
     (lambda A, y: MILKink().fit(Bags(X, IDS), y), "y", Y),
@@ -167,7 +167,8 @@ def test_a_transformers_output_goes_by_position_beside_other_labels(stem, call, 
 @pytest.mark.parametrize(("call", "name", "values"), BESIDE_X)
 def test_an_x_whose_columns_are_not_made_up_keeps_its_index(call, name, values):
     numbered = ["x1 x2 x3 x4", "x0 x1 x3 x4", "x0 x1 z2 z3", "x10 x11 x12 x13", "0 1 2 3"]
-    for columns in [NAMES, range(4), range(10, 14), *map(str.split, numbered)]:
+    stems = [[f"{stem}{j}" for j in range(4)] for stem in ("feature_", "feature ", "x.")]
+    for columns in [NAMES, range(4), range(10, 14), *map(str.split, numbered), *stems]:
         with refusal(name):
             call(transformed(columns), labelled(values, IDS + 1))
 
@@ -177,6 +178,11 @@ def test_no_other_index_is_ever_ignored(call, name, values):
     for index in OTHER_LABELS:
         with refusal(name):
             call(transformed(), labelled(values, index))
+
+
+def test_x_star_keeps_its_index_even_with_made_up_columns():
+    with refusal("X_star"):
+        fit(transformed(), labelled(Y, IDS + 1), X_star=transformed())
 
 
 def test_rows_of_a_csv_file_that_have_slipped_are_refused():
