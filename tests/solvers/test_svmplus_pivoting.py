@@ -115,6 +115,41 @@ def test_the_working_set_finishes_from_the_free_set_of_pivoting(steps, theta, mo
     assert (working_sets[-1][300:].sum() == 1) == (theta == 1)
 
 
+def test_steps_that_run_out_near_the_optimum_do_not_give_the_answer():
+    """The last of them has a gap of 3e-7, which passes tol, and scores that are off by 9e-4."""
+    A, target = pytest.importorskip("sklearn.datasets").load_diabetes(return_X_y=True)
+    X = (A[:110, :4] - A[:110, :4].mean(axis=0)) / A[:110, :4].std(axis=0)
+    y, X_star = np.where(target[:110] > 140, 1, -1), X[:, 1:2]
+    costs = {"C": 0.1, "gamma": 0.1, "theta": 1.5}
+    model = SVMPlus(**costs, kernel_x="linear", gamma_xstar=1)
+    assert len(pivots(model, X, y, X_star)) == svmplus._MAX_PIVOTS
+    _, w, _, b = primal_optimum(X, features(rbf(X_star, X_star, 1)), y, **costs)
+    assert model.decision_function(X) == pytest.approx(X @ w + b, abs=5e-5)
+
+
+@pytest.mark.parametrize("missing", [0, 1])
+@pytest.mark.parametrize("name", TASKS)
+def test_pivoting_hands_over_unless_it_has_every_step_that_it_needs(name, missing, monkeypatch):
+    X, y, X_star = gen.first_rows(60, name)
+    model = SVMPlus()
+    monkeypatch.setattr(svmplus, "_MAX_PIVOTS", len(pivots(model, X, y, X_star)) - missing)
+    with calls(svmplus, "_working_set") as handed:
+        model.fit(X, y, X_star=X_star)
+    truth = ref.true_scores(features(scaled_rbf(X)), features(scaled_rbf(X_star)), y, 1, 1)
+    assert len(handed) == missing
+    assert model.decision_function(X) == pytest.approx(truth, abs=1e-4)
+
+
+@pytest.mark.usefixtures("no_interior_point")
+def test_the_unfinished_point_stands_behind_a_working_set_that_fails(monkeypatch):
+    X, y, X_star = gen.first_rows(60, "diabetes")
+    model = SVMPlus()
+    monkeypatch.setattr(svmplus, "_MAX_PIVOTS", len(pivots(model, X, y, X_star)) - 1)
+    monkeypatch.setattr(svmplus, "_working_set", lambda p, guess, start, tol: start)
+    truth = ref.true_scores(features(scaled_rbf(X)), features(scaled_rbf(X_star)), y, 1, 1)
+    assert model.fit(X, y, X_star=X_star).decision_function(X) == pytest.approx(truth, abs=1e-6)
+
+
 @pytest.mark.parametrize("theta", [1, 2, np.inf])
 def test_the_last_try_frees_every_variable(theta, monkeypatch):
     monkeypatch.setattr(svmplus, "_MAX_PIVOTS", 1)
