@@ -176,22 +176,58 @@ def test_a_small_but_real_model_keeps_its_scores(name, accuracy, solver):
     model = SVMPlus(kernel_x="linear", solver=solver, **costs).fit(X, y, X_star=X_star)
     unrounded = X @ model.coef_[0] + model.intercept_
     assert np.ptp(unrounded) < 1e-3
-    assert model.decision_function(X) == pytest.approx(unrounded, abs=1e-12)
+    assert model.decision_function(X) == pytest.approx(unrounded, abs=0.01 * np.ptp(unrounded))
     assert model.score(X, y) > accuracy
 
 
-@pytest.mark.parametrize(("gaps", "decimals"), [(990, 4), (1010, 12)])
-def test_scores_are_rounded_to_4_decimals_only_if_they_span_at_most_1000_gaps(
-    gaps, decimals, monkeypatch
+@pytest.mark.parametrize(
+    ("gap", "C", "decimals"),
+    [
+        (9e-10, 10, 6),  # 1,000 gaps are just below 1e-6
+        (11e-10, 10, 5),  # and just above it
+        (1e-5, 10, 4),  # no fewer than 4
+        (1e-14, 10, 7),  # the scores range over 2, which counts as 1
+        (1e-14, 0.01, 7),  # over 0.109
+        (1e-14, 0.009, 8),  # over 0.098
+    ],
+)
+def test_scores_are_rounded_above_1000_gaps_and_above_1e_7_of_their_range(
+    gap, C, decimals, monkeypatch
 ):
-    """One row has a feature, so w is unresolved. Its score is 2 above that of the others."""
-    monkeypatch.setattr(svmplus, "_LEAST_GAP", 2 / gaps)
-    model = SVMPlus(**LINEAR, C=10, theta=1)
+    """One row has a feature, so w is unresolved. It scores min(2, 3.3^2 C) above the others."""
+    monkeypatch.setattr(svmplus, "_LEAST_GAP", gap)
+    model = SVMPlus(**LINEAR, C=C, theta=1, tol=1e-12)  # which solves to below that gap
     with pytest.warns(UserWarning, match="^w = 0 on typical rows") as seen:
         model.fit(3.3 * np.eye(20, 1), np.arange(20) < 6, X_star=np.zeros(20))
-    unrounded = model.coef_[0] + model.intercept_
-    assert model.decision_function([[1]]) == unrounded.round(decimals) != unrounded
+    new = np.random.default_rng(0).normal(size=(10, 1))
+    unrounded = new @ model.coef_[0] + model.intercept_
+    assert model.decision_function(new).tolist() == unrounded.round(decimals).tolist()
     assert "constant" not in str(seen[0].message)
+
+
+@pytest.mark.filterwarnings("ignore:w = 0")
+def test_each_class_keeps_its_own_decimals():
+    """The first two classes have a rare feature each, and their scores range over 2 and 0.002."""
+    X = np.zeros((20, 2))
+    X[0, 0], X[3, 1] = 3.3, 0.014
+    y = np.repeat([0, 1, 2], [3, 3, 14])
+    model = SVMPlus(**LINEAR, C=10, theta=1, tol=1e-12).fit(X, y, X_star=np.zeros(20))
+    new = np.random.default_rng(0).normal(size=(10, 2))
+    unrounded = new @ model.coef_.T + model.intercept_
+    for k, decimals in enumerate([7, 9, 7]):
+        assert model.decision_function(new)[:, k] == pytest.approx(
+            unrounded[:, k].round(decimals), abs=1e-12
+        )
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_noise_does_not_decide_predictions_where_the_optimum_scores_0(order):
+    A, target = pytest.importorskip("sklearn.datasets").load_diabetes(return_X_y=True)
+    A = (A - A.mean(axis=0)) / A.std(axis=0)
+    rows = np.arange(300)[::order]
+    with pytest.warns(UserWarning, match="^w = 0"):
+        model = SVMPlus().fit(A[rows, 5:6], target[rows] > 140, X_star=A[rows, 8])
+    assert model.predict(A[300:, 5:6]).sum() <= 5
 
 
 def test_a_resolved_model_is_not_rounded():
