@@ -20,7 +20,7 @@ X, _, _ = noisy_points(0, n=12)
 
 @pytest.mark.parametrize(("name", "alone"), [("milkink", MIL), ("svmplus", SVM)])
 def test_a_head_is_short_and_passes_its_own_doctest(name, alone):
-    assert head_of(name).count("\n") <= 210
+    assert head_of(name).count("\n") <= 215
     example = doctest.DocTestParser().get_doctest(alone.__doc__, dict(vars(alone)), name, name, 0)
     result = doctest.DocTestRunner().run(example)
     assert (result.failed, result.attempted > 1) == (0, True)

@@ -84,6 +84,25 @@ def test_train_is_right_and_silent_where_clarabel_stops_short(standardised, coun
     assert svmplus.decide(X @ X.T, y, *model) == pytest.approx(truth, abs=1e-3)
 
 
+def test_train_scores_0_on_a_rare_feature_that_makes_k_singular_with_a_few_large_entries():
+    """Each value of X* has both labels on equal rows, so w = 0, b = 0 and a slack of 1 are best."""
+    y, marked = np.resize([-1, 1], 102), np.eye(102, 1, k=-1)
+    X, X_star = (marked - marked.mean()) / marked.std(), np.resize([0, 0, 1, 1], (102, 1))
+    K = (1 + X @ X.T) ** 3
+    with pytest.warns(UserWarning, match="^w = 0"):
+        model = svmplus.train(K, rbf(X_star, X_star, 1), y)
+    assert abs(svmplus.decide(K, y, *model)).max() < 0.005
+
+
+@pytest.mark.filterwarnings("ignore:w = 0")
+def test_train_keeps_its_digits_at_a_small_c():
+    """The ridge that suits the rare feature would spoil these."""
+    X, y, X_star = gen.first_rows(80, "wine")
+    settings = {"kernel_x": "rbf", "kernel_xstar": "rbf", "C": 1e-5, "gamma": 100}
+    truth = true_scores(X, y, X_star, **settings)
+    assert abs(scores_by("head", X, y, X_star, **settings) - truth).max() < 3e-6 * np.ptp(truth)
+
+
 def test_a_gram_matrix_of_12_digits_suits_train_and_solve_alike():
     X, y, X_star = gen.first_rows(60, "breast_cancer")
     exact = X @ X.T, rbf(X_star, X_star, 0.05)
