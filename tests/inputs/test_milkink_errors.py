@@ -61,7 +61,6 @@ VALUE_ERRORS = [
     (lambda: fit([], []), "no bags"),
     (lambda: fit(bag_17(np.ones((1, 3)))), "bag 17 has 3 columns, bag 0 2; an instance is a row"),
     (lambda: fit(bag_17(np.ones((1, 1)))), "bag 17 has 1 columns, bag 0 2"),
-    (lambda: fit([bag[None] for bag in BAGS]), r"bag 0 has shape \(1, 3, 2\)"),
     (lambda: fit([bag[:0] for bag in BAGS]), r"bag 0 has shape \(0, 2\)"),
     (lambda: fit(np.array([1, None], dtype=object)[:, None], [0, 1]), r"as Bags\(X, ids\)"),
     (lambda: fit(bag_17(X[0])), r"bag 17 has shape \(2,\); .* \[instance\] is a bag of one"),
@@ -176,3 +175,16 @@ def test_a_row_of_a_table_as_a_bag_gets_a_remedy_that_a_series_can_follow():
     with pytest.raises(ValueError, match=r"\[instance\] is a bag of one instance"):
         fit().predict([instance])
     assert fit().decision_function([[instance]]) == fit().decision_function([X[:1]])
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist])
+def test_a_bag_with_the_axis_of_a_batch_is_pointed_to_its_first_item_which_works(form):
+    batches = [form(bag[None]) for bag in BAGS]
+    with pytest.raises(ValueError, match=r"\(1, 3, 2\); drop its first axis, as bag\[0\] does"):
+        fit(batches)
+    assert fit([bag[0] for bag in batches]).solution_ == fit().solution_
+
+
+def test_a_batch_of_two_bags_is_not_told_to_drop_one():
+    with pytest.raises(ValueError, match=r"\(2, 3, 2\); give a non-empty matrix"):
+        fit(bag_17(np.stack(BAGS[:2])))

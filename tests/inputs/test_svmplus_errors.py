@@ -84,7 +84,10 @@ VALUE_ERRORS = [
     (lambda: fit(kernel_x="poly", degree_x=999), "Gram matrix of X holds NaN .* standardise"),
     (lambda: fit(X * 1e200), "variance of X .* standardise"),
     (lambda: fit(X_star=X_STAR * 1e-200), "variance of X_star .* standardise"),
-    (lambda: fit(kernel_x=lambda A, B: A), r"of X must have shape \(20, 20\) but has \(20, 4\)"),
+    (
+        lambda: fit(kernel_x=lambda A, B: A),
+        r"on X: its result must have shape \(20, 20\) but has \(20, 4\)",
+    ),
     (lambda: fit(kernel_xstar=lambda A, B: -A @ B.T), "of X_star .* not positive semidefinite"),
     (lambda: gram(X, X_STAR), r"A has shape \(20, 4\) and B \(20, 2\)"),
     (lambda: solve(X, K, Y), r"K has shape \(20, 4\); 20 labels need \(20, 20\)"),
@@ -193,6 +196,32 @@ TYPE_ERRORS = [
 def test_bad_input_is_named(kind, call, message):
     with pytest.raises(kind, match=message):
         call()
+
+
+def test_a_c_for_each_row_in_cross_validation_is_pointed_to_sample_weight_which_works():
+    validate = pytest.importorskip("sklearn.model_selection").cross_validate
+    costs, train_rows = 0.1 * (1 + np.arange(20) % 4), np.arange(5, 20)
+    folds = {"cv": [(train_rows, np.arange(5))], "error_score": "raise", "return_estimator": True}
+    with pytest.raises(ValueError, match=r"\(15,\) but has \(20,\); give one C, .* sample_weight"):
+        validate(SVMPlus(C=costs), X, Y, params={"X_star": X_STAR}, **folds)
+    widths = {"gamma_x": 1, "gamma_xstar": 1}
+    params = {"X_star": X_STAR, "sample_weight": costs}
+    (model,) = validate(SVMPlus(**widths), X, Y, params=params, **folds)["estimator"]
+    meant = fit(X[5:], Y[5:], X_STAR[5:], C=costs[5:], **widths)
+    assert model.decision_function(X) == pytest.approx(meant.decision_function(X))
+
+
+@pytest.mark.parametrize("call", [fit, *FUNCTIONS, lambda **C: train(K, K, Y, **C)])
+def test_an_infinite_c_is_pointed_to_a_large_finite_one(call):
+    with pytest.raises(ValueError, match="use a large finite C"):
+        call(C=INF)
+
+
+def test_the_large_finite_c_that_is_advised_gives_a_hard_margin():
+    with pytest.raises(ValueError, match="such as") as refusal:
+        fit(C=INF)
+    model = fit(C=float(str(refusal.value).split()[-1]))
+    assert (Y * model.decision_function(X)).min() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("y", [np.arange(20.0) % 10, np.arange(20.0), [0.5, 1.5], [0.5, 1.5, 1.5]])

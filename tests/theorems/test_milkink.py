@@ -610,6 +610,7 @@ BAGS, Y = gaussian_bags(0)
         ("row of zeros; strip padding", lambda: milkink.decide(np.array([[[1], [0]]]), [1], 0)),
         ("row of zeros; strip padding", lambda: milkink.decide(np.array([[[0], [1]]]), [1], 0)),
         (r"empty or flat; .* as \[bag\]", lambda: milkink.train(np.ones((12, 3)), Y)),
+        (r"over two axes; .* as bag\[0\]", lambda: milkink.train([np.ones((1, 2, 3))] * 12, Y)),
         ("features; an instance is a row", lambda: milkink.train([*BAGS[1:], [[1]]], Y)),
         ("a bag holds NaN", lambda: milkink.train([*BAGS[1:], [[0, np.nan, 0]]], Y)),
         ("masked", lambda: milkink.train([*BAGS[1:], np.ma.masked_less([[-1, 0, 1]], 0)], Y)),
