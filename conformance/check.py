@@ -111,7 +111,8 @@ def _hint(oracle: Oracle, results: list[_Result], tol: float) -> str:
     for result in results:
         if result.fault:
             lines = {k: v for k, v in result.answer.items() if k not in oracle.optional}
-            result = _judged(oracle, result.number, result.case, lines, tol)
+            judged_again = _judged(oracle, result.number, result.case, lines, tol)
+            result = judged_again._replace(answer=result.answer)  # as a hint may not belie a line
         required_alone.append(result)
     return _explained(oracle, required_alone, tol)
 

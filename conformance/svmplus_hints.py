@@ -40,8 +40,12 @@ def _agrees_but_for_b(ours: Reference, a: Record, tol: float) -> bool:
     return not wrong_decisions(ours, a["decision"] - shift, tol)
 
 
-def _is_shifted(p: Problem, a: Record, tol: float) -> bool:
-    return _agrees_but_for_b(reference(p), a, tol)
+def _has_a_wrong_b(p: Problem, a: Record, tol: float) -> bool:
+    """Would our b in place of the port's mend its values? If it gives none, any constant may."""
+    ours = reference(p)
+    if len(a.get("b", ())) != 1:
+        return _agrees_but_for_b(ours, a, tol)
+    return not wrong_decisions(ours, a["decision"] - a["b"] + ours.solution.b, tol)
 
 
 def _is_ordinary_svm(p: Problem, a: Record, tol: float) -> bool:
@@ -86,17 +90,18 @@ _CAUSES = (
     _first_columns(1),
     _first_columns(2),
 )
-_CAUSES_UP_TO_B = (  # with one test row, any answer is right but for b
-    Cause(
-        _STAGE,
-        _is_shifted,
-        "the values are off by a constant, so b is wrong:\n"
-        "a support vector has y (f + b) = 1 - xi, unless its alpha is at the cap of theta C",
-    ),
-    Cause(
-        _STAGE, _is_ordinary_svm, "this is an ordinary SVM: X* is ignored, or alpha is capped at C"
-    ),
-)
+
+
+def _causes_up_to_b(shown: Problem) -> tuple[Cause, Cause]:
+    """Their words suit the problem that the report shows."""
+    rule = "a support vector has y (f + b) = 1 - xi"
+    if shown.get("theta", math.inf) < math.inf:
+        rule += ", unless its alpha is at the cap of theta C"
+    ordinary = "this is an ordinary SVM: X* is ignored, or alpha is capped at C"
+    return (
+        Cause(_STAGE, _has_a_wrong_b, f"the values are off by a constant, so b is wrong:\n{rule}"),
+        Cause(_STAGE, _is_ordinary_svm, ordinary),
+    )
 
 
 def _error_beside_the_margin(p: Problem, a: Record) -> float:
@@ -109,5 +114,6 @@ def hint(evidence: Evidence) -> str:
     if all(_error_beside_the_margin(p, a) <= _EARLY * evidence.tol for p, a in evidence.failed):
         return ""
     shows_a_shift = any(len(p["X_test"]) >= _ROWS_FOR_A_SHIFT for p, _ in evidence.failed)
-    causes = _CAUSES + _CAUSES_UP_TO_B if shows_a_shift else _CAUSES
+    first, _ = evidence.failed[0]
+    causes = _CAUSES + _causes_up_to_b(first) if shows_a_shift else _CAUSES
     return only_cause(causes, evidence, _LEEWAY)

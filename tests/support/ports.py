@@ -165,7 +165,7 @@ def svmplus(C, gamma, y, X, X_star, X_test, bug=None, options=USUAL, **p):
     b = {"no b": 0, "no balance of alpha": 0, "b reversed": -u[0]}.get(bug, u[0])
     if bug == "b averaged over support vectors":
         b = (y - K @ (alpha * y))[alpha > 1e-5].mean()
-    decision = kernel(X_test, X, *ours, bug) @ (alpha * y) + b
+    decision = kernel(X_test, X, *ours, bug) @ (alpha * y) + (-b if bug == "b subtracted" else b)
     decision = {"sign": -decision, "labels": np.sign(decision)}.get(bug, decision)
     return {"decision": decision, "alpha": alpha, "beta": beta, "b": b, "b_star": u[-1]}
 

@@ -59,6 +59,29 @@ def test_a_bug_in_theta_is_caught(bug):
     assert ("theta is ignored" in failure["hint"]) is (bug == "theta ignored")
 
 
+@pytest.mark.parametrize("theta", [{}, {"theta": np.inf}, {"theta": 1.5}])
+def test_the_hint_on_b_speaks_of_the_cap_only_where_there_is_one(theta):
+    plain = [case for case in oracles.ORACLES["svmplus"].cases(0) if case.family == ONE_CHANGE]
+    cases = [case._replace(problem=case.problem | theta) for case in plain]
+
+    def shifted(**p):
+        return {"decision": ports.svmplus_by_smo(**p)["decision"] + 1}
+
+    (failure,) = report(SVM._replace(cases=lambda seed: cases), shifted).failure
+    assert "so b is wrong" in failure["hint"]
+    assert ("cap" in failure["hint"]) is (theta == {"theta": 1.5})
+
+
+def test_the_hint_on_theta_agrees_with_the_detail():
+    def uncapped(theta, **p):
+        return ports.svmplus_by_smo(**p)
+
+    one_change = {"only": lambda case: case.family == ONE_CHANGE, "lines": ALL_LINES}
+    (failure,) = report(SVM, uncapped, **one_change).failure
+    assert "theta is ignored" in failure["hint"]
+    assert "FAILS  alpha <= theta C" in failure["detail"]
+
+
 @pytest.mark.parametrize(
     ("function", "options"),
     [

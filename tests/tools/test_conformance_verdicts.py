@@ -132,6 +132,50 @@ def test_a_bug_in_svmplus_is_caught_and_named(bug, hint):
     assert hint in failure["hint"]
 
 
+WRONG_ALPHA = "its alpha is wrong|its alpha and beta are NOT optimal"
+WRONG_B = "its alpha is right, but its b is wrong"
+WRONG_SUM = r"its alpha is right, but the decision values are not K \(alpha y\) \+ b"
+
+
+@pytest.mark.parametrize("lines", [ALL_LINES, ["decision", "alpha", "b"]])
+@pytest.mark.parametrize(
+    ("bug", "hint", "detail"),
+    [
+        ("X* ignored", "ordinary SVM", WRONG_ALPHA),
+        ("alpha capped at C", "ordinary SVM", WRONG_ALPHA),
+        ("gamma inverted", "gamma is inverted", WRONG_ALPHA),
+        ("C and gamma swapped", "C and gamma have changed places", WRONG_ALPHA),
+        ("kernel parameters swapped", "two kernels have changed places", WRONG_ALPHA),
+        ("degree capped at 3", "the degree may be higher", WRONG_ALPHA),
+        ("two columns of X*", "the first 2 of the columns", WRONG_ALPHA),
+        ("b averaged over support vectors", "b is wrong", WRONG_B),
+        ("no b", "b is wrong", WRONG_B),
+        ("b reversed", "b is wrong", WRONG_B),
+        ("sign", "the sign is opposite", WRONG_SUM),
+        ("b subtracted", "^$", WRONG_SUM),
+    ],
+)
+def test_the_hint_agrees_with_the_detail(bug, hint, detail, lines):
+    pytest.importorskip("cvxopt")
+    (failure,) = report(SOME_SVM, ports.svmplus, lines=lines, only=is_small, bug=bug).failure
+    assert re.search(hint, failure["hint"]), failure
+    assert re.search(detail, failure["detail"]), failure
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_blamed"), [([], True), (["alpha"], True), (["b"], False), (["b", "beta"], False)]
+)
+def test_a_b_that_is_subtracted_is_blamed_only_if_it_is_not_shown(lines, is_blamed):
+    """beta is malformed, so that the hint has to come from a second judgement."""
+    pytest.importorskip("cvxopt")
+
+    def function(**p):
+        return ports.svmplus(**p, bug="b subtracted") | {"beta": []}
+
+    (failure,) = report(SOME_SVM, function, lines=["decision", *lines], only=is_small).failure
+    assert ("b is wrong" in failure["hint"]) is is_blamed
+
+
 @pytest.mark.parametrize(
     ("oracle", "function", "options"),
     [
@@ -294,6 +338,11 @@ def test_the_part_of_an_answer_that_is_wrong_is_named(function, lines, said):
     assert len(details) >= 5
     assert all(said in detail for detail in details), details
     assert all(("NOT optimal" in detail) == ("FAILS" in said) for detail in details)
+
+
+def test_a_wrong_b_is_blamed_beside_an_alpha_of_few_digits():
+    (failure,) = report(SOME_SVM, wrong_b, lines=ALL_LINES, only=is_small).failure
+    assert "so b is wrong" in failure["hint"]
 
 
 def test_the_b_that_is_offered_gives_the_right_values():
