@@ -237,6 +237,7 @@ def _race(args: argparse.Namespace) -> _Results:
     else:
         workloads = race.built_in(oracle.name, args.full)
     tol = oracle.tol if args.tol is None else args.tol
+    print(race.plan(workloads, args.timeout), flush=True)
     rows, threads, report = race.race(oracle, workloads, given, tol)
     show(f"{oracle.name}: seconds for a fit", rows)
     print("Threads:", "; ".join(f"{key}: {value}" for key, value in threads.items()))

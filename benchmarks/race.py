@@ -37,10 +37,15 @@ class _Workload(NamedTuple):
     series: str
     problem: Problem
     solver: str = "auto"  # ours, for SVM+
+    file: str = ""  # from which it came
 
     @property
     def size(self) -> int:
         return len(self.problem["X"])
+
+    @property
+    def case(self) -> Case:
+        return Case(self.file or f"{self.series}, {self.size}", self.problem)
 
 
 def _fit_milkink(p: Problem) -> milkink.MILKink:
@@ -102,7 +107,17 @@ def built_in(algorithm: str, full: bool) -> list[_Workload]:
 
 
 def from_file(cases: list[Case]) -> list[_Workload]:
-    return [_Workload(f"{family} #{number}", p) for number, (family, p) in enumerate(cases, 1)]
+    return [_Workload(f"{file} #{i}", p, file=file) for i, (file, p) in enumerate(cases, 1)]
+
+
+def plan(workloads: list[_Workload], timeout: float) -> str:
+    """What is said before the port starts, as nothing more shows until it ends."""
+    sizes = [w.size for w in workloads]
+    count = "1 problem" if len(sizes) == 1 else f"{len(sizes)} problems"
+    return (
+        f"The port gets {count} of up to {max(sizes):,} rows, smallest first and {_REPEATS} times "
+        f"each.\nIt has {timeout:g} s in all, which --timeout changes."
+    )
 
 
 def threads(run: port.Run) -> Row:
@@ -116,9 +131,8 @@ def threads(run: port.Run) -> Row:
     }
 
 
-def _row(algorithm: str, workload: _Workload, outcomes: list[str], answers: list[Record]) -> Row:
-    """The worst outcome of the port's tries counts, and the best time."""
-    outcome = min(outcomes, key=["failed", "unanswered", "skipped", "passed"].index)
+def _row(algorithm: str, workload: _Workload, outcome: str, answers: list[Record]) -> Row:
+    """The best time of the port's tries counts."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "w = 0")
         (ours,) = best_times([_ours(algorithm, workload)], _REPEATS)
@@ -137,13 +151,15 @@ def race(
     oracle: Oracle, workloads: list[_Workload], given: port.Port, tol: float
 ) -> tuple[list[Row], Row, check.Report]:
     """Return a row for each workload, the threads, and the verdict on the port's answers."""
-    by_size = sorted(workloads, key=lambda w: w.size)  # so that a timeout costs only the largest
-    cases = [Case(f"{w.series}, {w.size}", w.problem) for w in by_size for _ in range(_REPEATS)]
+    numbered = dict(enumerate(workloads, 1))
+    by_size = sorted(numbered, key=lambda n: numbered[n].size)  # a timeout costs only the largest
+    numbers = [number for number in by_size for _ in range(_REPEATS)]
+    cases = [numbered[number].case for number in numbers]
     oracle = oracle._replace(required=(*oracle.required, "seconds"), unseen="", full_adds="")
-    run = port.run(oracle, given, [case.problem for case in cases])
-    report = check.judged(oracle, cases, run, tol)
-    rows = {}
-    for i, w in enumerate(by_size):
-        tries = slice(i * _REPEATS, (i + 1) * _REPEATS)
-        rows[w.series, w.size] = _row(oracle.name, w, report.outcomes[tries], run.answers[tries])
-    return [rows[w.series, w.size] for w in workloads], threads(run), report
+    run = port.run(oracle, given, [case.problem for case in cases], numbers)
+    report = check.judged(oracle, cases, run, tol, numbers=numbers)
+    rows = []
+    for number, workload in numbered.items():
+        answers = run.answers[numbers.index(number) :][:_REPEATS]
+        rows.append(_row(oracle.name, workload, report.outcomes[number - 1], answers))
+    return rows, threads(run), report

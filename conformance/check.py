@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import textwrap
 from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from conformance.port import Run
 from conformance.problems import Case
 
 _OUTCOMES = ("passed", "failed", "skipped", "unanswered")
+_WORST_FIRST = ("failed", "unanswered", "skipped", "passed")
 _MOST_SHOWN = 4000  # characters of a problem
 _MARGIN = 10  # characters for the name of each finding
 _Row = dict[str, Any]
@@ -68,13 +71,22 @@ def _judged(
     return _Result(number, case, "failed" if fault else "passed", answer, fault)
 
 
-def _result(oracle: Oracle, number: int, case: Case, run: Run, tol: float) -> _Result:
-    if number > len(run.answers):
+def _result(
+    oracle: Oracle, number: int, case: Case, answer: protocol.Record | None, tol: float
+) -> _Result:
+    if answer is None:
         return _Result(number, case, "unanswered", {})
-    answer = run.answers[number - 1]
     if "skip" in answer:
         return _Result(number, case, "skipped", answer)
     return _judged(oracle, number, case, answer, tol)
+
+
+def _worst_of_each(tries: list[_Result]) -> list[_Result]:
+    """One result for each number, in their order."""
+    worst: dict[int, _Result] = {}
+    for result in sorted(tries, key=lambda result: _WORST_FIRST.index(result.outcome)):
+        worst.setdefault(result.number, result)
+    return [worst[number] for number in sorted(worst)]
 
 
 def _families(results: list[_Result]) -> list[_Row]:
@@ -157,15 +169,23 @@ def _largest(oracle: Oracle, results: list[_Result]) -> dict[str, int]:
 
 
 def judged(
-    oracle: Oracle, cases: list[Case], run: Run, tol: float, *, may_skip: bool = True
+    oracle: Oracle,
+    cases: list[Case],
+    run: Run,
+    tol: float,
+    *,
+    may_skip: bool = True,
+    numbers: Sequence[int] = (),
 ) -> Report:
-    results = [_result(oracle, i, case, run, tol) for i, case in enumerate(cases, 1)]
+    """Cases that share one of the `numbers` are tries of one problem, of which the worst counts."""
+    tries = zip_longest(numbers or range(1, len(cases) + 1), cases, run.answers)
+    results = _worst_of_each([_result(oracle, *each, tol) for each in tries])
     outcomes = [result.outcome for result in results]
     totals = {outcome: outcomes.count(outcome) for outcome in _OUTCOMES}
 
     trouble = run.trouble
-    if not trouble and totals["skipped"] == len(cases):
-        trouble = f"the port skipped every problem up to the last, problem {len(cases)}"
+    if not trouble and totals["skipped"] == len(results):
+        trouble = f"the port skipped every problem up to the last, problem {len(results)}"
     if not trouble and totals["skipped"] and not may_skip:
         trouble = f"--no-skips allows none, from problem {outcomes.index('skipped') + 1} on"
     never_tested = _never_tested(oracle, results)

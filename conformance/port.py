@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -123,9 +123,10 @@ def _both_ends(path: Path) -> list[str]:
 
 
 def _read(
-    oracle: Oracle, path: Path, count: int, ending: str | None
+    oracle: Oracle, path: Path, numbers: Sequence[int], ending: str | None
 ) -> tuple[list[protocol.Record], str | None]:
     """Return the whole answers, and the trouble with the problem that was reached."""
+    count = len(numbers)
     answers: list[protocol.Record] = []
     names = dict.fromkeys([*oracle.required, *oracle.optional, "seconds", "skip"])
     garbled = None
@@ -142,9 +143,9 @@ def _read(
         return answers, None
     if answers and "skip" not in answers[-1] and not answers[-1].keys() >= {*oracle.required}:
         answers.pop()
-    place = f"at problem {len(answers) + 1} of {count}"
-    if len(answers) == count:
-        place = "after its last answer"
+    place = "after its last answer"
+    if len(answers) < count:
+        place = f"at problem {numbers[len(answers)]} of {max(numbers)}"
     if garbled:
         return answers, f"{place}, the port {garbled}"
     if ending:
@@ -158,8 +159,12 @@ def _seconds_of_children() -> float:
     return times.children_user + times.children_system
 
 
-def run(oracle: Oracle, port: Port, problems: list[Problem]) -> Run:
-    """A port that cannot be started raises ValueError. Files stand in for pipes, which can jam."""
+def run(oracle: Oracle, port: Port, problems: list[Problem], numbers: Sequence[int] = ()) -> Run:
+    """A port that cannot be started raises ValueError. Files stand in for pipes, which can jam.
+
+    `numbers` are those by which the user knows the problems, if they are not 1, 2, 3, ...
+    """
+    numbers = numbers or range(1, len(problems) + 1)
     command = port.command or [sys.executable, function.__file__, str(port.function), *oracle.lines]
     with _signals_as_exits(), tempfile.TemporaryDirectory() as folder:
         given, out, err = (Path(folder, name) for name in ("in", "out", "err"))
@@ -178,5 +183,5 @@ def run(oracle: Oracle, port: Port, problems: list[Problem]) -> Run:
         stderr = _both_ends(err)
         if port.function and process.returncode == function.CANNOT_LOAD and not out.stat().st_size:
             raise ValueError("".join(stderr[-1:]))
-        answers, trouble = _read(oracle, out, len(problems), ending)
+        answers, trouble = _read(oracle, out, numbers, ending)
     return Run(answers, trouble, "\n".join(stderr), cores)

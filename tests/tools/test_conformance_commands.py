@@ -490,6 +490,58 @@ def test_a_users_own_problems_are_raced_in_their_order(algorithm, flags, run):
     assert rows == [(f"own.txt #{i}", len(p["X"]), True) for i, p in enumerate(largest_first, 1)]
 
 
+def five_problems():
+    """Their X has 7, 4, 6, 3 and 5 rows, and gamma = 1 is right for all."""
+    p = {"formulation": 1, "M": 2, "features": 1}
+    own = [
+        p | {"sizes": [1, n - 1], "y": [-1, 1], "X": [0] + [2] * (n - 1)} for n in (7, 4, 6, 3, 5)
+    ]
+    Path("own.txt").write_text("".join(problems.text(own)))
+    return ["race", "milkink", "--problems", "own.txt", "--json", "out.json", "--function", "m:fit"]
+
+
+@pytest.mark.parametrize(
+    ("line", "outcomes", "said"),
+    [
+        ("pass", "ppppp", "PASS: 5 passed;"),
+        (
+            "gamma += 99 * (len(X) == 4)",
+            "pfppp",
+            "failure is problem 2 (own.txt):\n\nproblem 1 2\n",
+        ),
+        ("gamma += 99 * (problem == 2)", "pppfp", "FAIL: 4 passed, 1 failed"),  # in one try alone
+        ("assert len(X) < 6", "upupp", "3 passed, 2 unanswered; the port exited with status 1 at "),
+        ("assert len(X) < 6", "upupp", "at problem 3 of 5;"),
+        ("return {'skip': True}", "sssss", "5 skipped; the port skipped every problem up to the"),
+    ],
+)
+def test_a_race_counts_each_problem_once_and_by_its_number_in_the_file(line, outcomes, said, run):
+    body = f"gamma = 1\n    {line}\n    return {{'w': [4], 'gamma': gamma}}"
+    Path("m.py").write_text(f"def fit(problem, X):\n    {body}\n")
+    _, out = run(*five_problems())
+    assert said in out
+    assert "".join(row["answer"][0] for row in results()["race"]) == outcomes
+    assert results()["verdict"][0]["passed"] == outcomes.count("p")
+
+
+def test_a_race_takes_the_best_of_a_problems_own_tries(run):
+    answer = "{'w': [4], 'gamma': 1, 'seconds': 10 * len(X) + (problem + 1) % 3}"
+    Path("m.py").write_text(f"def fit(problem, X):\n    return {answer}\n")
+    run(*five_problems())
+    assert [row["port"] for row in results()["race"]] == [70, 40, 60, 30, 50]
+
+
+def test_a_race_says_what_the_port_gets_before_it_starts():
+    """The port reads what has reached the file by then, and shows it on its standard error."""
+    arguments = [*five_problems()[:-2], "--timeout", "30", "--", "sh", "-c", "cat log.txt >&2"]
+    with Path("log.txt").open("w") as log:
+        subprocess.run([sys.executable, ROOT / "bench.py", *arguments], stdout=log)
+    assert results()["verdict"][0]["stderr"].splitlines() == [
+        "The port gets 5 problems of up to 7 rows, smallest first and 3 times each.",
+        "It has 30 s in all, which --timeout changes.",
+    ]
+
+
 def test_under_full_our_side_of_a_race_has_the_cap_too():
     for workload in race.built_in("svmplus", full=True):
         assert race._ours("svmplus", workload)().theta == workload.problem["theta"] == 2
