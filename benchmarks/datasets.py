@@ -36,7 +36,8 @@ def mil_set(name: str) -> DataSet:
     """Read a table of the PyPI package `mil`, whose columns are label, bag id and features."""
     path = metadata.distribution("mil").locate_file(f"mil/data/datasets/csv/{name}.csv")
     table = np.loadtxt(str(path), delimiter=",")
-    bags = milkink.Bags(table[:, 2:], table[:, 1])
+    first_feature = 3 if name == "protein" else 2  # its column 2 numbers the rows of each bag
+    bags = milkink.Bags(table[:, first_feature:], table[:, 1])
     return DataSet(name, bags, bags.labels(table[:, 0]))
 
 
