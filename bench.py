@@ -170,6 +170,7 @@ def _speed(args: argparse.Namespace) -> _Results:
     races = show("SVM+: seconds and gaps, one thread", dual.races())
     results["svmplus_speed"] = races
     results["svmplus_ratios"] = show("SVM+: CVXOPT's time over ours", dual.ratios(races))
+    results["svmplus_handover"] = show("SVM+ where pivoting hands over", dual.handovers())
     results["svmplus_targets"] = show("SVM+ against CVXOPT: limits", dual.limits(races))
     results["svmplus_large"] = show("SVM+: large fits in NumPy", dual.large())
     races = show("Linear SVM+: seconds, one thread", primal.races())

@@ -28,12 +28,15 @@ _LEAST_GAINS = {100: 1.0, 200: 1.7, 400: 3.5, 1200: 8}  # CVXOPT's time over the
 _TIMED_POINTS = 2000  # a problem is solved again until so many points have been timed
 
 
-def _noisy_classes(points: int) -> tuple[Array, Array, Array]:
-    """Two Gaussians in 10 dimensions. X* is the noise across the boundary, and two idle columns."""
-    rng = np.random.default_rng(0)
+def _noisy_classes(
+    points: int, columns: int = 10, idle: int = 2, seed: int = 0
+) -> tuple[Array, Array, Array]:
+    """Two Gaussians. X* is the noise across the boundary, and some idle columns."""
+    rng = np.random.default_rng(seed)
     y = np.resize([-1.0, 1.0], points)
-    noise = rng.normal(size=(points, 10))
-    X_star = np.column_stack([y * noise.sum(axis=1) / 10**0.5, rng.normal(size=(points, 2))])
+    noise = rng.normal(size=(points, columns))
+    across = y * noise.sum(axis=1) / columns**0.5
+    X_star = np.column_stack([across, rng.normal(size=(points, idle))])
     return noise + 0.3 * y[:, None], X_star, y
 
 
@@ -134,8 +137,28 @@ def races(sizes: Iterable[int] = _LEAST_GAINS) -> Iterator[Row]:
         yield _race(points, regime._replace(theta=theta))
 
 
+def _hands_over(points: int, regime: _Regime) -> bool:
+    X, X_star, y = regime.data(points)
+    with mock.patch("svmplus._working_set", wraps=svmplus._working_set) as working_set:
+        regime.model("auto").fit(X, y, X_star=X_star)
+    return working_set.called
+
+
+def _in_the_plane(seed: int) -> _Regime:
+    return _Regime(partial(_noisy_classes, columns=2, idle=0, seed=seed), C=10, gamma=1, theta=2)
+
+
+def handovers(sizes: Iterable[int] = _LEAST_GAINS) -> Iterator[Row]:
+    """At each size, the first draw in the plane on which pivoting hands over. It has no limit."""
+    for points in sizes:
+        seed = next(seed for seed in itertools.count() if _hands_over(points, _in_the_plane(seed)))
+        row = _race(points, _in_the_plane(seed))
+        gain = round(row["cvxopt"] / row["default fit"], 2)
+        yield row | {"l and regime": f"{points}, plane, seed {seed}", "CVXOPT / default fit": gain}
+
+
 def ratios(rows: list[Row]) -> Iterator[Row]:
-    """CVXOPT's time over ours at each size and theta: the geometric mean, and the worst."""
+    """CVXOPT's time over ours at each size and theta: the geometric mean, and the worst of six."""
     for (points, theta), group in itertools.groupby(rows, itemgetter("points", "theta")):
         regimes = list(group)
         summary: Row = {"points": points, "theta": theta}

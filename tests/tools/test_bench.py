@@ -9,6 +9,7 @@ import pytest
 
 import milkink
 import svmplus
+from measures import calls
 from test_milkink import gaussian_bags
 
 for package in ("cvxopt", "matplotlib", "mil", "sklearn"):
@@ -51,6 +52,13 @@ def test_a_set_on_which_milkink_loses_shows_its_majority_class():
     row, _ = milkink_accuracy.cross_validation([datasets.mil_set("corel_dogs")], tune=False)
     assert (row["bags"], row["majority %"]) == (2000, 95)
     assert row["testing %"] < row["majority %"]
+
+
+@pytest.mark.parametrize(("name", "features"), [("protein", 8), ("corel_dogs", 9)])
+def test_a_set_has_the_features_of_its_source_and_none_numbers_the_rows(name, features):
+    bag = max(datasets.mil_set(name).bags, key=len)
+    assert bag.shape[1] == features
+    assert list(range(len(bag))) not in np.sort(bag, axis=0).T.tolist()
 
 
 def test_default_svmplus_is_silent_on_the_benchmark_tasks():
@@ -222,6 +230,15 @@ def test_the_dual_race_runs_at_small_sizes_and_judges_made_up_times(monkeypatch)
     assert limits == [(4, "ok"), (4, "MISSED"), (1, "MISSED")]
     _, summary = svmplus_dual_speed.ratios(rows)
     assert list(summary.values()) == [1200, "2", 0.5, 0.12, 4, 1]
+
+
+def test_the_problem_in_the_plane_that_is_timed_hands_over(monkeypatch):
+    monkeypatch.setattr(svmplus_dual_speed, "_TIMED_POINTS", 200)
+    with calls(svmplus, "_working_set") as handed:
+        (row,) = svmplus_dual_speed.handovers((200,))
+    assert len(handed) == 3  # in the search for it, in the fit and in solve
+    gain = pytest.approx(row["cvxopt"] / row["default fit"], abs=0.01)
+    assert (row["theta"], row["CVXOPT / default fit"]) == ("2", gain)
 
 
 def test_the_linear_race_runs_at_small_sizes_and_judges_made_up_times():
