@@ -76,7 +76,8 @@ def answer(p: dict[str, Array]) -> dict[str, Any]:
     X_test = p["X_test"].reshape(-1, X.shape[1])
     on_x = p["kernel_x"][0], p["degree_x"][0], p["gamma_x"][0]
     on_x_star = p["kernel_xstar"][0], p["degree_xstar"][0], p["gamma_xstar"][0]
-    theta = p["theta"][0] if "theta" in p else len(X)  # no alpha can reach l C
+    given_theta = p["theta"][0] if "theta" in p else np.inf
+    theta = min(given_theta, len(X))  # no alpha can reach l C
     start = time.perf_counter()
     K = kernel(X, X, *on_x)
     K_star = kernel(X_star, X_star, *on_x_star)

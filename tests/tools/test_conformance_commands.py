@@ -281,6 +281,16 @@ def test_both_examples_pass_the_full_problems_that_cases_writes(algorithm, lines
     assert (status, "--full" in out) == (0, False), out
 
 
+@pytest.mark.usefixtures("few")
+def test_under_full_an_infinite_theta_poses_a_plain_problem(run):
+    _, plain = run("cases", "svmplus")
+    Path("own.txt").write_text(plain.replace("\nkernel_x ", "\ntheta 1 inf\nkernel_x "))
+    Path("plain.txt").write_bytes(subprocess.check_output(SVM_PORT, input=plain.encode()))
+    for answers in (["cat", "plain.txt"], SVM_PORT):
+        status, out = run("check", "svmplus", "--full", "--problems", "own.txt", "--", *answers)
+        assert (status, "PASS: 20 passed" in out) == (0, True), out
+
+
 def test_the_hard_problems_get_a_theta_too(run):
     assert run("cases", "svmplus", "--full", "--hard")[1].count("\ntheta 1 ") == 27
     assert run("check", "svmplus", "--full", "--hard", "--", *SVM_PORT)[0] == 0
