@@ -140,6 +140,16 @@ def test_pivoting_hands_over_unless_it_has_every_step_that_it_needs(name, missin
     assert model.decision_function(X) == pytest.approx(truth, abs=1e-4)
 
 
+@pytest.mark.parametrize("name", TASKS)
+def test_the_tol_that_is_advised_for_expected_values_suffices_after_a_handover(name, monkeypatch):
+    monkeypatch.setattr(svmplus, "_MAX_PIVOTS", 1)
+    X, y, X_star = gen.first_rows(100, name)
+    K, K_star = scaled_rbf(X), scaled_rbf(X_star)
+    s = svmplus.solve(K, K_star, y, tol=1e-10)
+    truth = ref.true_scores(features(K), features(K_star), y, 1, 1)
+    assert K @ (s.alpha * y) + s.b == pytest.approx(truth, abs=1e-6)
+
+
 @pytest.mark.usefixtures("no_interior_point")
 def test_the_unfinished_point_stands_behind_a_working_set_that_fails(monkeypatch):
     X, y, X_star = gen.first_rows(60, "diabetes")
