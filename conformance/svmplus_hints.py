@@ -11,7 +11,7 @@ import svmplus
 from conformance.hints import Cause, Evidence, only_cause
 from conformance.problems import Problem
 from conformance.protocol import Record
-from conformance.svmplus_judge import Reference, reference, wrong_decisions
+from conformance.svmplus_judge import Reference, reference, theta_of, wrong_decisions
 
 _STAGE = "decision values"
 _EARLY = 10  # times tol, within which a solver may simply have stopped early
@@ -95,7 +95,7 @@ _CAUSES = (
 def _causes_up_to_b(shown: Problem) -> tuple[Cause, Cause]:
     """Their words suit the problem that the report shows."""
     rule = "a support vector has y (f + b) = 1 - xi"
-    if shown.get("theta", math.inf) < math.inf:
+    if theta_of(shown) < math.inf:
         rule += ", unless its alpha is at the cap of theta C"
     ordinary = "this is an ordinary SVM: X* is ignored, or alpha is capped at C"
     return (

@@ -48,7 +48,7 @@ class Reference(NamedTuple):
         return np.asarray(self.decision + np.clip(shift, *self.leeway.b))
 
 
-def _theta(p: Problem) -> float:
+def theta_of(p: Problem) -> float:
     return float(p.get("theta", math.inf))
 
 
@@ -57,7 +57,7 @@ def model(p: Problem) -> svmplus.SVMPlus:
     settings = {name: p[name] for name in _PARAMETERS}
     return svmplus.SVMPlus(
         **settings,
-        theta=_theta(p),
+        theta=theta_of(p),
         kernel_x=KERNELS[p["kernel_x"]],
         kernel_xstar=KERNELS[p["kernel_xstar"]],
     )
@@ -92,7 +92,7 @@ def _reference(pickled: bytes) -> Reference:
     if _may_be_zero(solution, p["y"], scores):  # the values are noise, so take the size of alpha
         size = max(size, solution.alpha.sum())
     allowance = _AS_GOOD * solution.certificate.primal / p["C"]
-    biases = leeway(p["y"], scores, fitted.slack(p["X_star"]), _theta(p), allowance)
+    biases = leeway(p["y"], scores, fitted.slack(p["X_star"]), theta_of(p), allowance)
     return Reference(decision, scores, float(min(1, size)), solution, biases)
 
 
@@ -143,7 +143,7 @@ def training_grams(p: Problem) -> tuple[Array, Array]:
 def _certificate(p: Problem, a: Record, tol: float) -> svmplus.Certificate:
     """Of alpha and beta alone, with the biases that suit them best."""
     K, K_star = training_grams(p)
-    costs = {"C": p["C"], "gamma": p["gamma"], "theta": _theta(p)}
+    costs = {"C": p["C"], "gamma": p["gamma"], "theta": theta_of(p)}
     return svmplus.certify(K, K_star, p["y"], a["alpha"], a["beta"], **costs, tol=tol)
 
 
@@ -155,7 +155,7 @@ def _infeasible(p: Problem, a: Record, tol: float) -> Fault | None:
     total = p["C"] * len(alpha)
     violations = {
         "alpha >= 0": -alpha.min() / ours.alpha.max(),
-        "alpha <= theta C": alpha.max() / (_theta(p) * p["C"]) - 1,
+        "alpha <= theta C": alpha.max() / (theta_of(p) * p["C"]) - 1,
         "beta >= 0": -beta.min() / p["C"],
         "sum(alpha y) = 0": abs(alpha @ p["y"]) / ours.alpha.sum(),
         "sum(alpha + beta - C) = 0": abs(alpha.sum() + beta.sum() - total) / total,

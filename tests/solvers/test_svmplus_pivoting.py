@@ -25,6 +25,10 @@ def scaled_rbf(A):
     return rbf(A, A, 1 / (A.shape[1] * A.var()))
 
 
+def true_scores(X, y, X_star, C=1, gamma=1):
+    return ref.true_scores(features(scaled_rbf(X)), features(scaled_rbf(X_star)), y, C, gamma)
+
+
 def pivots(model, X, y, X_star, **weights):
     """The number of free variables in each step of a fit."""
     step, sizes = svmplus._pivot_step, []
@@ -58,7 +62,7 @@ def test_pivoting_alone_certifies_ordinary_problems_in_few_steps(count, typical,
 def test_default_scores_are_exact_and_alpha_is_0_off_the_support(name, C, gamma):
     X, y, X_star = gen.first_rows(80, name)
     model = SVMPlus(C=C, gamma=gamma, keep_slack=True).fit(X, y, X_star=X_star)
-    truth = ref.true_scores(features(scaled_rbf(X)), features(scaled_rbf(X_star)), y, C, gamma)
+    truth = true_scores(X, y, X_star, C, gamma)
     assert model.decision_function(X) == pytest.approx(truth, abs=1e-7, rel=0)
     (s,) = model.solutions_
     on_the_margin = y * truth - 1 + model.slack(X_star) < 1e-6
@@ -135,7 +139,7 @@ def test_pivoting_hands_over_unless_it_has_every_step_that_it_needs(name, missin
     monkeypatch.setattr(svmplus, "_MAX_PIVOTS", len(pivots(model, X, y, X_star)) - missing)
     with calls(svmplus, "_working_set") as handed:
         model.fit(X, y, X_star=X_star)
-    truth = ref.true_scores(features(scaled_rbf(X)), features(scaled_rbf(X_star)), y, 1, 1)
+    truth = true_scores(X, y, X_star)
     assert len(handed) == missing
     assert model.decision_function(X) == pytest.approx(truth, abs=1e-4)
 
@@ -146,7 +150,7 @@ def test_the_tol_that_is_advised_for_expected_values_suffices_after_a_handover(n
     X, y, X_star = gen.first_rows(100, name)
     K, K_star = scaled_rbf(X), scaled_rbf(X_star)
     s = svmplus.solve(K, K_star, y, tol=1e-10)
-    truth = ref.true_scores(features(K), features(K_star), y, 1, 1)
+    truth = true_scores(X, y, X_star)
     assert K @ (s.alpha * y) + s.b == pytest.approx(truth, abs=1e-6)
 
 
@@ -156,7 +160,7 @@ def test_the_unfinished_point_stands_behind_a_working_set_that_fails(monkeypatch
     model = SVMPlus()
     monkeypatch.setattr(svmplus, "_MAX_PIVOTS", len(pivots(model, X, y, X_star)) - 1)
     monkeypatch.setattr(svmplus, "_working_set", lambda p, guess, start, tol: start)
-    truth = ref.true_scores(features(scaled_rbf(X)), features(scaled_rbf(X_star)), y, 1, 1)
+    truth = true_scores(X, y, X_star)
     assert model.fit(X, y, X_star=X_star).decision_function(X) == pytest.approx(truth, abs=1e-6)
 
 

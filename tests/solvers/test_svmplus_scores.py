@@ -241,9 +241,8 @@ def test_each_class_keeps_its_own_decimals():
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_noise_does_not_decide_predictions_where_the_optimum_scores_0(order):
-    A, target = pytest.importorskip("sklearn.datasets").load_diabetes(return_X_y=True)
-    A = (A - A.mean(axis=0)) / A.std(axis=0)
-    rows = np.arange(300)[::order]
+    body, target, serum = diabetes(442)
+    A, rows = np.hstack([body, serum]), np.arange(300)[::order]
     with pytest.warns(UserWarning, match="^w = 0"):
         model = SVMPlus().fit(A[rows, 5:6], target[rows] > 140, X_star=A[rows, 8])
     assert model.predict(A[300:, 5:6]).sum() <= 5

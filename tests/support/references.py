@@ -35,10 +35,8 @@ def true_scores(Z, Z_star, y, C, gamma):
     problem = cp.Problem(cp.Minimize(norms + C / unit * cp.sum(excess)), constraints)
     with warnings.catch_warnings(), contextlib.suppress(cp.SolverError):
         warnings.simplefilter("ignore")
-        tolerances = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-12)
-        problem.solve(
-            "CLARABEL", **tolerances, max_step_fraction=0.9
-        )  # at 0.99, old versions stall
+        step = {"max_step_fraction": 0.9}  # at its default of 0.99, old versions stall
+        problem.solve("CLARABEL", tol_gap_abs=1e-12, tol_gap_rel=1e-12, tol_feas=1e-12, **step)
     return unit * scores.value if problem.status == "optimal" else None
 
 
