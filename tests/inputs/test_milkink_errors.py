@@ -6,7 +6,17 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from milkink import Bags, MILKink, barycenter_normal, certify, error, kinks, solve, subdifferential
+from milkink import (
+    Bags,
+    MILKink,
+    barycenter_normal,
+    certify,
+    error,
+    kinks,
+    solve,
+    subdifferential,
+    train,
+)
 from optional import da, pd, pl, sparse
 
 X, IDS = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) // 3
@@ -183,6 +193,16 @@ def test_a_bag_with_the_axis_of_a_batch_is_pointed_to_its_first_item_which_works
     with pytest.raises(ValueError, match=r"\(1, 3, 2\); drop its first axis, as bag\[0\] does"):
         fit(batches)
     assert fit([bag[0] for bag in batches]).solution_ == fit().solution_
+
+
+@pytest.mark.parametrize("call", [MILKink().fit, train])
+def test_a_bag_of_one_image_looks_like_a_batch_and_is_told_to_flatten_too_which_works(call):
+    """bag[0] would keep one image of each bag, and make instances of its rows."""
+    images = [bag[: 1 + i % 3, :, None] for i, bag in enumerate(BAGS)]
+    with pytest.raises(ValueError, match="flatten images"):
+        call(images, Y)
+    w, _ = train([bag.reshape(len(bag), -1) for bag in images], Y)
+    assert w.tolist() == fit([bag[:, :, 0] for bag in images]).coef_.tolist()
 
 
 def test_a_batch_of_two_bags_is_not_told_to_drop_one():
